@@ -1,0 +1,1 @@
+//! An assembler for SP3, the language of the amdkfd trap handlers.

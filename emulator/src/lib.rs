@@ -1,0 +1,1 @@
+//! An emulator that checks AMD GPU wave save and restore.

@@ -1,0 +1,1 @@
+//! AMD GPU instruction tables: encode, decode and print.

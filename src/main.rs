@@ -1,0 +1,3 @@
+//! The `cwsr` command line.
+
+fn main() {}

@@ -1,0 +1,3 @@
+//! Maintenance tasks for this repository.
+
+fn main() {}

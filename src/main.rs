@@ -1,3 +1,56 @@
-//! The `cwsr` command line.
+//! The `cwsr` command line: all input and output of the toolchain.
 
-fn main() {}
+// The commands that use the rest of the shared modules are still to come.
+#![allow(dead_code)]
+
+mod commands;
+mod files;
+mod output;
+mod status;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::status::Status;
+
+/// Assemble and verify the trap handlers that preempt AMD GPU waves
+#[derive(Parser)]
+#[command(name = "cwsr", version, after_help = AFTER_HELP)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+const AFTER_HELP: &str = "\
+Examples:
+  cwsr check --kernel ~/linux                  Is the header what the sources produce?
+  cwsr check --kernel ~/linux --patch v2.mbx   Is it still, after this series?
+  cwsr regen --kernel ~/linux                  Rebuild the header
+
+Exit status:
+  0  All is well
+  1  A difference or a finding
+  2  Bad input or usage, including source that does not assemble
+  3  The handler does something that the emulator does not model
+
+Colour is used on terminals, unless NO_COLOR is set.";
+
+#[derive(Subcommand)]
+enum Command {
+    Completions(commands::completions::Args),
+    Man(commands::man::Args),
+}
+
+fn main() -> ExitCode {
+    let outcome = match Cli::parse().command {
+        Command::Completions(args) => commands::completions::run(&args),
+        Command::Man(args) => commands::man::run(&args),
+    };
+    outcome
+        .unwrap_or_else(|error| {
+            output::error(&error);
+            Status::BadInput
+        })
+        .into()
+}

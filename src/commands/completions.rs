@@ -1,0 +1,25 @@
+//! `cwsr completions`.
+
+use anyhow::Result;
+use clap::CommandFactory;
+use clap_complete::Shell;
+
+use crate::status::Status;
+use crate::{Cli, output};
+
+/// Print a completion script for a shell
+#[derive(clap::Args)]
+#[command(after_help = "\
+Example:
+  cwsr completions bash > ~/.local/share/bash-completion/completions/cwsr")]
+pub struct Args {
+    /// The shell to complete in
+    shell: Shell,
+}
+
+pub fn run(args: &Args) -> Result<Status> {
+    let mut script = Vec::new();
+    clap_complete::generate(args.shell, &mut Cli::command(), "cwsr", &mut script);
+    output::bytes(&script)?;
+    Ok(Status::Success)
+}

@@ -1,0 +1,77 @@
+//! Reading files within limits, and replacing them without risk.
+
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::path::Path;
+
+use anyhow::{Context, Result, bail, ensure};
+
+/// The largest file that is read. The kernel's header has about 130 KiB.
+const MAX_FILE_BYTES: u64 = 16 << 20;
+
+/// Reads a file that the user named. It may be a pipe, and `-` is standard input.
+pub fn read(path: &Path) -> Result<Vec<u8>> {
+    if path == Path::new("-") {
+        return read_limited(io::stdin()).context("cannot read standard input");
+    }
+    let read = || {
+        ensure!(!path.is_dir(), "it is a directory");
+        read_limited(File::open(path)?)
+    };
+    read().with_context(|| format!("cannot read {}", path.display()))
+}
+
+/// Reads a file that the user did not name, such as a member of a tree, if it exists.
+///
+/// Only regular files are opened: nobody would be writing to a pipe found this way.
+pub fn read_regular(path: &Path) -> Result<Option<Vec<u8>>> {
+    let read = || match fs::metadata(path) {
+        Ok(metadata) if metadata.is_file() => read_limited(File::open(path)?).map(Some),
+        Ok(_) => bail!("it is not a regular file"),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        Err(error) => Err(error.into()),
+    };
+    read().with_context(|| format!("cannot read {}", path.display()))
+}
+
+fn read_limited(source: impl Read) -> Result<Vec<u8>> {
+    let mut bytes = Vec::with_capacity(256 << 10);
+    source.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
+    ensure!(
+        bytes.len() as u64 <= MAX_FILE_BYTES,
+        "it is over the file size limit of {} MiB",
+        MAX_FILE_BYTES >> 20
+    );
+    bytes.shrink_to_fit();
+    Ok(bytes)
+}
+
+/// Writes a file. One that exists is replaced in a single step, so that it is whole whatever
+/// happens, and keeps its permissions and any symbolic link that leads to it.
+pub fn write(path: &Path, contents: &[u8]) -> Result<()> {
+    match fs::metadata(path) {
+        Ok(metadata) if metadata.is_file() => replace(path, &metadata, contents),
+        // A new file or a device has nothing to lose.
+        _ => fs::write(path, contents),
+    }
+    .with_context(|| format!("cannot write {}", path.display()))
+}
+
+fn replace(path: &Path, old: &fs::Metadata, contents: &[u8]) -> io::Result<()> {
+    let path = fs::canonicalize(path)?;
+    let directory = path.parent().expect("a canonical file path has a parent");
+    let mut new = tempfile::Builder::new()
+        .prefix(".cwsr-")
+        .tempfile_in(directory)?;
+    new.as_file_mut().write_all(contents)?;
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::{MetadataExt, fchown};
+        // Only root may give a file away, and only root is likely to need to.
+        let _ = fchown(new.as_file(), Some(old.uid()), Some(old.gid()));
+    }
+    new.as_file().set_permissions(old.permissions())?;
+    new.as_file().sync_all()?;
+    new.persist(path)?;
+    Ok(())
+}

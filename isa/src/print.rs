@@ -1,0 +1,139 @@
+//! Instructions as text.
+
+use std::fmt::{self, Write};
+
+use crate::argument::{Argument, Value};
+use crate::constant::number;
+use crate::encode::Encoding;
+use crate::format::{Field, Format};
+use crate::hardware_register::HardwareRegisterSlice;
+use crate::instruction::Instruction;
+use crate::register::RegisterFile;
+use crate::row::{Immediate, Operand, traits};
+use crate::symbol::{Counter, Symbol, SymbolKind};
+
+/// An assembly language.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Syntax {
+    /// That of the kernel's handlers.
+    Sp3,
+    /// That of `llvm-mc`.
+    Llvm,
+}
+
+impl fmt::Display for Instruction {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.text(Syntax::Llvm, None))
+    }
+}
+
+impl Instruction {
+    /// The instruction in a syntax. A branch goes to `label`, or without one shows its distance.
+    pub fn text(&self, syntax: Syntax, label: Option<&str>) -> String {
+        let mut text = self.mnemonic().to_owned();
+        if self.needs_suffix() {
+            text += "_e64";
+        }
+        let mut separator = " ";
+        for (operand, argument) in self.arguments().expect("an instruction is valid") {
+            let written = match (operand, argument.value, syntax, label) {
+                (Operand::Immediate(_, Immediate::Branch), _, _, Some(label)) => label.to_owned(),
+                (Operand::Immediate(_, kind), Value::Integer(value), ..) => {
+                    self.immediate_text(kind, value, syntax)
+                }
+                (Operand::BufferData(_), Value::Off, Syntax::Llvm, _) => continue,
+                (Operand::BufferData(_) | Operand::BufferAddress, Value::Off, Syntax::Sp3, _) => {
+                    "v0".to_owned()
+                }
+                _ => argument_text(argument, syntax),
+            };
+            text += separator;
+            text += &written;
+            separator = ", ";
+        }
+        for (known, value) in self.modifiers() {
+            let name = known.name;
+            let written = match known.field {
+                Field::Th => write!(text, " th:{}", self.hint_name().unwrap_or_default()),
+                Field::Scope => {
+                    let scope = Symbol::name_of(self.target(), SymbolKind::Scope, value as u32);
+                    write!(text, " scope:{}", scope.unwrap_or_default())
+                }
+                Field::Opsel => {
+                    let entries =
+                        (0..self.opcode.op_sel_entries()).map(|bit| number(value >> bit & 1));
+                    write!(text, " op_sel:[{}]", entries.collect::<Vec<_>>().join(","))
+                }
+                Field::Neg => write!(text, " {name}:{value:#x}"),
+                Field::Offset | Field::Offset0 | Field::Offset1 => write!(text, " {name}:{value}"),
+                _ if syntax == Syntax::Sp3 => write!(text, " {name}:1"),
+                _ => write!(text, " {name}"),
+            };
+            written.expect("writing to a string succeeds");
+        }
+        text
+    }
+
+    /// Whether it is in VOP3 form although the short form would do.
+    fn needs_suffix(&self) -> bool {
+        self.format() == Format::Vop3
+            && self.opcode.has_two_forms()
+            && self.encoded_as(Encoding::Short).is_ok()
+    }
+
+    /// The name of the value in `Th`, or `None` if that value is reserved.
+    pub(crate) fn hint_name(&self) -> Option<&'static str> {
+        let (row, hint) = (self.opcode.row, self.get(Field::Th));
+        let bypasses = hint == 3 && self.get(Field::Scope) == 3;
+        let (kind, bypass) = if row.has(traits::ATOMIC) {
+            (SymbolKind::AtomicHint, None)
+        } else if row.has(traits::STORE) {
+            (SymbolKind::StoreHint, Some("TH_STORE_BYPASS"))
+        } else {
+            (SymbolKind::LoadHint, Some("TH_LOAD_BYPASS"))
+        };
+        bypass
+            .filter(|_| bypasses)
+            .or_else(|| Symbol::name_of(self.target(), kind, hint))
+    }
+
+    fn immediate_text(&self, kind: Immediate, value: i64, syntax: Syntax) -> String {
+        let target = self.target();
+        let named = match kind {
+            Immediate::Branch => Some(value.to_string()),
+            Immediate::HardwareRegister => {
+                Some(HardwareRegisterSlice::from_bits(value as u16).text(target, syntax))
+            }
+            Immediate::Message => Symbol::name_of(target, SymbolKind::Message, value as u32)
+                // LLVM has another number for this name.
+                .filter(|&name| syntax == Syntax::Sp3 || name != "MSG_RTN_SAVE_WAVE_HAS_TDM")
+                .map(|name| format!("sendmsg({name})")),
+            Immediate::Counters => Counter::text(target, value as u16),
+            _ => None,
+        };
+        named.unwrap_or_else(|| number(value))
+    }
+}
+
+fn argument_text(argument: Argument, syntax: Syntax) -> String {
+    let mut text = match argument.value {
+        Value::Register(register)
+            if syntax == Syntax::Sp3 && register.file() == RegisterFile::Accumulator =>
+        {
+            register.to_string().replacen('a', "acc", 1)
+        }
+        Value::Register(register) => register.to_string(),
+        Value::Integer(integer) => number(integer),
+        Value::Float(float) => format!("{float:?}"),
+        Value::Literal(word) => format!("lit({word:#x})"),
+        Value::Literal64(bits) => format!("lit64({bits:#x})"),
+        Value::Off => "off".to_owned(),
+    };
+    if argument.abs {
+        text = format!("abs({text})");
+    }
+    if argument.neg {
+        text = format!("neg({text})");
+    }
+    text
+}

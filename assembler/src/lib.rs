@@ -1,1 +1,127 @@
-//! An assembler for SP3, the language of the amdkfd trap handlers.
+//! An assembler and disassembler for SP3, the language of the amdkfd trap handlers.
+//!
+//! Source goes through a C preprocessor, a parser and an expander that runs functions and loops
+//! and encodes instructions. The crate does no I/O: included files come from a callback.
+//!
+//! ```
+//! use cwsr_assembler::{Options, assemble, no_includes};
+//! use cwsr_isa::Target;
+//!
+//! let source = b"var answer = 6 * 7\ns_mov_b32 s0, answer\n";
+//! let assembly = assemble("answer.asm", source, &Options::new(Target::Gfx12), &mut no_includes);
+//! assert_eq!(assembly.diagnostics.render(false), "");
+//! assert_eq!(assembly.image.unwrap().words(), [0xbe80_00aa]);
+//! ```
+
+mod diagnostic;
+mod disassemble;
+mod expand;
+mod image;
+pub mod limits;
+mod preprocess;
+mod source;
+mod suggest;
+mod syntax;
+mod token;
+mod unit;
+
+use cwsr_isa::Target;
+
+pub use diagnostic::{Diagnostic, Diagnostics, Severity};
+pub use disassemble::{Disassembly, DisassemblyLine, disassemble};
+pub use image::{Call, Image, Label, Origin, RegisterName};
+
+use unit::Unit;
+
+/// What to assemble for.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Options {
+    /// The target. It also defines `ASIC_FAMILY`, unless a definition does.
+    pub target: Target,
+    /// Macros as `-D` takes them: `NAME`, `NAME=VALUE` or `NAME(a,b)=VALUE`.
+    pub definitions: Vec<String>,
+}
+
+impl Options {
+    /// Options with no definitions.
+    pub fn new(target: Target) -> Options {
+        Options {
+            target,
+            definitions: Vec::new(),
+        }
+    }
+}
+
+/// An `#include` to be resolved.
+#[derive(Clone, Copy, Debug)]
+pub struct Include<'a> {
+    /// The path between the quotes or angle brackets.
+    pub path: &'a str,
+    /// The name of the file that holds the directive.
+    pub from: &'a str,
+}
+
+/// The file that an [`Include`] names.
+#[derive(Clone, Debug)]
+pub struct IncludedFile {
+    /// Its name, for messages and as `from` in its own includes.
+    pub name: String,
+    /// Its contents.
+    pub bytes: Vec<u8>,
+}
+
+/// Resolves an `#include`, or says why it cannot.
+pub type Includer<'a> = dyn FnMut(Include<'_>) -> Result<IncludedFile, String> + 'a;
+
+/// The [`Includer`] for source that stands alone.
+pub fn no_includes(_: Include<'_>) -> Result<IncludedFile, String> {
+    Err("no other files are available".to_owned())
+}
+
+/// The outcome of [`assemble`].
+#[derive(Clone, Debug)]
+pub struct Assembly {
+    /// The machine code, unless there was an error.
+    pub image: Option<Image>,
+    /// The errors and warnings.
+    pub diagnostics: Diagnostics,
+}
+
+/// Assembles the SP3 source `bytes`, which messages call `name`.
+pub fn assemble(
+    name: &str,
+    bytes: &[u8],
+    options: &Options,
+    include: &mut Includer<'_>,
+) -> Assembly {
+    let mut unit = Unit::default();
+    let code = preprocess::run(&mut unit, name, bytes, options, include)
+        .and_then(|()| syntax::parse(&mut unit))
+        .and_then(|program| expand::run(&mut unit, &program, options.target));
+    let diagnostics = unit.into_diagnostics();
+    let image = code
+        .ok()
+        .map(|code| Image::new(options.target, code, diagnostics.sources()));
+    Assembly { image, diagnostics }
+}
+
+/// Runs only the C preprocessor. It gives the tokens of each line that has any.
+pub fn preprocess(
+    name: &str,
+    bytes: &[u8],
+    options: &Options,
+    include: &mut Includer<'_>,
+) -> Result<Vec<Vec<String>>, Diagnostics> {
+    let mut unit = Unit::default();
+    if preprocess::run(&mut unit, name, bytes, options, include).is_err() {
+        return Err(unit.into_diagnostics());
+    }
+    let lines = unit
+        .tokens
+        .split(|token| token.kind == token::Kind::Newline);
+    let text = |token: &token::Token| unit.names.text(token.name).to_owned();
+    Ok(lines
+        .filter(|line| !line.is_empty())
+        .map(|line| line.iter().map(text).collect())
+        .collect())
+}

@@ -62,6 +62,11 @@ impl Opcode {
         self.format
     }
 
+    /// The most operands that the instruction takes.
+    pub fn operand_count(self) -> usize {
+        self.row.operands.len()
+    }
+
     /// The position of the operand that names where the instruction branches to.
     pub fn branch_operand(self) -> Option<usize> {
         self.row.operands.iter().position(|operand| {

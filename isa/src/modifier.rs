@@ -5,6 +5,7 @@ use std::ops::RangeInclusive;
 use crate::catalog::Opcode;
 use crate::format::{Field, Format, Layout};
 use crate::row::{Operand, Traits, traits::*};
+use crate::symbol::SymbolKind;
 use crate::target::Targets;
 use crate::target::sets::*;
 
@@ -88,6 +89,37 @@ impl Opcode {
         };
         self.modifiers(Layout::of(self.target, format))
             .map(|known| known.name)
+    }
+
+    /// Whether a modifier is more than a flag, so that its name alone means nothing.
+    pub fn modifier_needs_value(self, name: &str) -> bool {
+        use Field::*;
+        KNOWN.iter().any(|known| {
+            (known.name == name || known.alias == Some(name))
+                && matches!(
+                    known.field,
+                    Offset | Offset0 | Offset1 | Th | Scope | Neg | Opsel
+                )
+        })
+    }
+
+    /// The kind of symbol that a modifier takes on this instruction.
+    pub fn modifier_symbols(self, name: &str) -> Option<SymbolKind> {
+        match name {
+            "scope" => Some(SymbolKind::Scope),
+            "th" => Some(self.hint_kind()),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn hint_kind(self) -> SymbolKind {
+        if self.row.has(ATOMIC) {
+            SymbolKind::AtomicHint
+        } else if self.row.has(STORE) {
+            SymbolKind::StoreHint
+        } else {
+            SymbolKind::LoadHint
+        }
     }
 
     pub(crate) fn modifiers(self, layout: &'static Layout) -> impl Iterator<Item = &'static Known> {

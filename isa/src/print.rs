@@ -9,7 +9,7 @@ use crate::format::{Field, Format};
 use crate::hardware_register::HardwareRegisterSlice;
 use crate::instruction::Instruction;
 use crate::register::RegisterFile;
-use crate::row::{Immediate, Operand, traits};
+use crate::row::{Immediate, Operand};
 use crate::symbol::{Counter, Symbol, SymbolKind};
 
 /// An assembly language.
@@ -83,18 +83,14 @@ impl Instruction {
 
     /// The name of the value in `Th`, or `None` if that value is reserved.
     pub(crate) fn hint_name(&self) -> Option<&'static str> {
-        let (row, hint) = (self.opcode.row, self.get(Field::Th));
-        let bypasses = hint == 3 && self.get(Field::Scope) == 3;
-        let (kind, bypass) = if row.has(traits::ATOMIC) {
-            (SymbolKind::AtomicHint, None)
-        } else if row.has(traits::STORE) {
-            (SymbolKind::StoreHint, Some("TH_STORE_BYPASS"))
-        } else {
-            (SymbolKind::LoadHint, Some("TH_LOAD_BYPASS"))
-        };
-        bypass
-            .filter(|_| bypasses)
-            .or_else(|| Symbol::name_of(self.target(), kind, hint))
+        let (kind, hint) = (self.opcode.hint_kind(), self.get(Field::Th));
+        // At system scope, hint 3 bypasses the caches, which an atomic cannot do.
+        match (kind, hint, self.get(Field::Scope)) {
+            (SymbolKind::LoadHint, 3, 3) => Some("TH_LOAD_BYPASS"),
+            (SymbolKind::StoreHint, 3, 3) => Some("TH_STORE_BYPASS"),
+            (_, 3, 3) => None,
+            _ => Symbol::name_of(self.target(), kind, hint),
+        }
     }
 
     fn immediate_text(&self, kind: Immediate, value: i64, syntax: Syntax) -> String {

@@ -1,0 +1,162 @@
+//! Source files: from bytes to text, and from positions to lines.
+
+use std::ops::Range;
+
+/// Bytes of the source. Every file has its own part of one range of positions.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Span {
+    pub start: u32,
+    pub end: u32,
+}
+
+#[derive(Debug)]
+pub(crate) struct File {
+    pub name: String,
+    /// With `\n` for every line end, and no control characters but that and tab.
+    pub text: String,
+    /// The position of its first byte.
+    pub base: u32,
+    /// Whether it holds `-D` definitions and is no real file.
+    pub is_command_line: bool,
+    line_starts: Vec<u32>,
+}
+
+impl File {
+    /// The index of the line that holds a byte of this file.
+    pub fn line_index(&self, offset: usize) -> usize {
+        self.line_starts
+            .partition_point(|&start| start as usize <= offset)
+            - 1
+    }
+
+    /// The bytes of a line, with its line end.
+    pub fn line_range(&self, index: usize) -> Option<Range<usize>> {
+        let end = self
+            .line_starts
+            .get(index + 1)
+            .map_or(self.text.len(), |&end| end as usize);
+        Some(*self.line_starts.get(index)? as usize..end)
+    }
+
+    pub fn line_text(&self, index: usize) -> &str {
+        self.line_range(index)
+            .map_or("", |range| self.text[range].trim_end())
+    }
+
+    pub fn span(&self, range: Range<usize>) -> Span {
+        Span {
+            start: self.base + range.start as u32,
+            end: self.base + range.end as u32,
+        }
+    }
+
+    /// The first line that git left to mark a conflict.
+    pub fn conflict_marker(&self) -> Option<Span> {
+        self.line_starts
+            .iter()
+            .map(|&start| start as usize)
+            .find_map(|start| {
+                let line = self.text.as_bytes().get(start..start + 8)?;
+                matches!(
+                    line,
+                    b"<<<<<<< " | b"<<<<<<<\n" | b">>>>>>> " | b">>>>>>>\n"
+                )
+                .then(|| self.span(start..start + 7))
+            })
+    }
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Sources {
+    pub files: Vec<File>,
+}
+
+/// A position as people name it.
+pub(crate) struct Place<'a> {
+    pub file_index: usize,
+    pub file: &'a File,
+    /// From the start of the file.
+    pub offset: usize,
+    pub line_index: usize,
+}
+
+impl Sources {
+    /// Adds text from [`decode`], and gives the file's index.
+    pub fn add(&mut self, name: &str, text: String, is_command_line: bool) -> usize {
+        let base = self
+            .files
+            .last()
+            .map_or(0, |last| last.base + last.text.len() as u32 + 1);
+        let mut line_starts = vec![0];
+        line_starts.extend(text.match_indices('\n').map(|(end, _)| end as u32 + 1));
+        self.files.push(File {
+            name: name.to_owned(),
+            text,
+            base,
+            is_command_line,
+            line_starts,
+        });
+        self.files.len() - 1
+    }
+
+    pub fn place(&self, position: u32) -> Place<'_> {
+        let file_index = self.files.partition_point(|file| file.base <= position) - 1;
+        let file = &self.files[file_index];
+        let offset = (position - file.base) as usize;
+        Place {
+            file_index,
+            file,
+            offset,
+            line_index: file.line_index(offset),
+        }
+    }
+}
+
+/// Reads bytes as UTF-8, or as Latin-1 where they are not that. The error says what they are
+/// instead of text.
+pub(crate) fn decode(bytes: &[u8]) -> Result<String, &'static str> {
+    const UTF_16: &str = "is UTF-16; convert it to UTF-8";
+    match bytes {
+        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => return Err(UTF_16),
+        [1..=127, 0, 1..=127, 0, ..] | [0, 1..=127, 0, 1..=127, ..] => return Err(UTF_16),
+        _ if bytes.contains(&0) => return Err("holds NUL bytes, so it is not source text"),
+        _ => {}
+    }
+    let bytes = bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes);
+    // A fold has no early exit, which lets the compiler vectorise it.
+    let is_plain = |byte: u8| byte.wrapping_sub(b' ') < 0x5f || byte == b'\n' || byte == b'\t';
+    let all_plain = bytes
+        .iter()
+        .fold(true, |plain, &byte| plain & is_plain(byte));
+    let mut text = String::with_capacity(bytes.len() + 1);
+    match str::from_utf8(bytes) {
+        Ok(plain) if all_plain => text.push_str(plain),
+        _ => push_cleaned(&mut text, bytes),
+    }
+    if !text.ends_with('\n') {
+        text.push('\n');
+    }
+    Ok(text)
+}
+
+fn push_cleaned(text: &mut String, bytes: &[u8]) {
+    let characters = bytes.utf8_chunks().flat_map(|chunk| {
+        chunk
+            .valid()
+            .chars()
+            .chain(chunk.invalid().iter().map(|&byte| char::from(byte)))
+    });
+    let mut after_return = false;
+    for character in characters {
+        match character {
+            '\n' if after_return => {}
+            '\r' | '\n' => text.push('\n'),
+            '\t' => text.push('\t'),
+            '\x0b' | '\x0c' => text.push(' '),
+            // Messages quote the source, which must not drive the terminal.
+            _ if character.is_control() => text.push(char::REPLACEMENT_CHARACTER),
+            _ => text.push(character),
+        }
+        after_return = character == '\r';
+    }
+}

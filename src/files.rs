@@ -21,6 +21,28 @@ pub fn read(path: &Path) -> Result<Vec<u8>> {
     read().with_context(|| format!("cannot read {}", path.display()))
 }
 
+/// What to call a file that the user named.
+pub fn display_name(path: &Path) -> String {
+    if path == Path::new("-") {
+        "<stdin>".into()
+    } else {
+        path.display().to_string()
+    }
+}
+
+/// Whether a file is packed with gzip, xz or zstd, as mail archives and kernel modules are.
+pub fn is_compressed(bytes: &[u8]) -> bool {
+    let signatures: [&[u8]; 3] = [b"\x1f\x8b\x08", b"\xfd7zXZ\0", b"\x28\xb5\x2f\xfd"];
+    signatures
+        .iter()
+        .any(|signature| bytes.starts_with(signature))
+}
+
+/// Whether two paths lead to one regular file.
+pub fn is_same(a: &Path, b: &Path) -> bool {
+    a.is_file() && fs::canonicalize(a).is_ok_and(|a| fs::canonicalize(b).is_ok_and(|b| a == b))
+}
+
 /// Reads a file that the user did not name, such as a member of a tree, if it exists.
 ///
 /// Only regular files are opened: nobody would be writing to a pipe found this way.
@@ -35,14 +57,13 @@ pub fn read_regular(path: &Path) -> Result<Option<Vec<u8>>> {
 }
 
 fn read_limited(source: impl Read) -> Result<Vec<u8>> {
-    let mut bytes = Vec::with_capacity(256 << 10);
+    let mut bytes = Vec::new();
     source.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
     ensure!(
         bytes.len() as u64 <= MAX_FILE_BYTES,
         "it is over the file size limit of {} MiB",
         MAX_FILE_BYTES >> 20
     );
-    bytes.shrink_to_fit();
     Ok(bytes)
 }
 

@@ -3,10 +3,22 @@
 // The commands that use the rest of the shared modules are still to come.
 #![allow(dead_code)]
 
+mod code;
 mod commands;
+mod diff;
 mod files;
+mod format;
+#[cfg(test)]
+mod fuzz;
+mod handler;
+mod log;
 mod output;
+mod patch;
+mod source;
 mod status;
+mod survey;
+mod text;
+mod tree;
 
 use std::process::ExitCode;
 
@@ -32,18 +44,29 @@ Exit status:
   0  All is well
   1  A difference or a finding
   2  Bad input or usage, including source that does not assemble
-  3  The handler does something that the emulator does not model
+  3  Never a pass: the handler does something that the emulator does not model,
+     or the header has an array that cwsr does not know
 
 Colour is used on terminals, unless NO_COLOR is set.";
 
 #[derive(Subcommand)]
 enum Command {
+    Asm(commands::asm::Args),
+    Disasm(commands::disasm::Args),
+    Diff(commands::diff::Args),
+    Check(commands::check::Args),
+    Regen(commands::regen::Args),
     Completions(commands::completions::Args),
     Man(commands::man::Args),
 }
 
 fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
+        Command::Asm(args) => commands::asm::run(&args),
+        Command::Disasm(args) => commands::disasm::run(&args),
+        Command::Diff(args) => commands::diff::run(&args),
+        Command::Check(args) => commands::check::run(&args),
+        Command::Regen(args) => commands::regen::run(&args),
         Command::Completions(args) => commands::completions::run(&args),
         Command::Man(args) => commands::man::run(&args),
     };

@@ -1,0 +1,168 @@
+//! The difference between two images, instruction by instruction.
+
+mod align;
+
+use std::ops::Range;
+
+use anstyle::Style;
+
+use self::align::{Item, Step};
+use crate::code::Code;
+use crate::output::{self, BAD, GOOD, PLACE, STRONG, counted};
+
+/// How many unchanged instructions are shown on either side of a change.
+const CONTEXT: usize = 3;
+
+#[derive(Debug)]
+pub struct Diff<'a> {
+    old: Code<'a>,
+    new: Code<'a>,
+    steps: Vec<Step>,
+}
+
+/// How much is said beside each instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Width {
+    /// The number and the text of its source line, or its words if it has no source.
+    Full,
+    /// No source text, so that the diff fits in a mail.
+    Narrow,
+}
+
+impl<'a> Diff<'a> {
+    pub fn new(old: Code<'a>, new: Code<'a>) -> Self {
+        let items = |code: &Code<'a>| {
+            let item = |index| Item {
+                words: code.words(index),
+                destination: code.destination(index),
+            };
+            code.indices().map(item).collect::<Vec<_>>()
+        };
+        let steps = align::align(&items(&old), &items(&new));
+        Self { old, new, steps }
+    }
+
+    /// The diff under a heading that names both sides, and a summary.
+    pub fn render(&self, old_name: &str, new_name: &str, width: Width) -> String {
+        let mut text = String::new();
+        for (mark, name) in [("---", old_name), ("+++", new_name)] {
+            text +=
+                &(output::paint(STRONG, format_args!("{mark} {}", output::printable(name))) + "\n");
+        }
+        // The indices at which each side stands, as a hunk may have instructions of only one.
+        let (mut old, mut new, mut done) = (0, 0, 0);
+        for hunk in self.hunks() {
+            for step in &self.steps[done..hunk.start] {
+                old += usize::from(!matches!(step, Step::Added(_)));
+                new += usize::from(!matches!(step, Step::Removed(_)));
+            }
+            done = hunk.start;
+            text += &self.render_hunk(&self.steps[hunk], old, new, width);
+        }
+        text + &self.summary() + "\n"
+    }
+
+    /// What changed, in a sentence or two.
+    pub fn summary(&self) -> String {
+        let count =
+            |wanted: fn(&Step) -> bool| self.steps.iter().filter(|step| wanted(step)).count();
+        let mut summary = format!(
+            "{} added and {} removed; {} became {}.",
+            counted(count(|step| matches!(step, Step::Added(_))), "instruction"),
+            count(|step| matches!(step, Step::Removed(_))),
+            counted(self.old.all_words().len(), "word"),
+            self.new.all_words().len(),
+        );
+        let moved = count(|step| matches!(step, Step::Moved(..)));
+        if moved > 0 {
+            summary += &format!(
+                "\nNot shown as changes: {} that only moved.",
+                counted(moved, "branch offset")
+            );
+        }
+        summary
+    }
+
+    fn hunks(&self) -> Vec<Range<usize>> {
+        let mut hunks: Vec<Range<usize>> = Vec::new();
+        for (at, _) in self
+            .steps
+            .iter()
+            .enumerate()
+            .filter(|(_, step)| step.is_change())
+        {
+            let hunk = at.saturating_sub(CONTEXT)..self.steps.len().min(at + 1 + CONTEXT);
+            match hunks.last_mut() {
+                Some(last) if last.end >= hunk.start => last.end = hunk.end,
+                _ => hunks.push(hunk),
+            }
+        }
+        hunks
+    }
+
+    fn render_hunk(&self, steps: &[Step], old: usize, new: usize, width: Width) -> String {
+        let mut heading = format!(
+            "@@ -{:04x} +{:04x} @@",
+            self.old.offset_bytes(old),
+            self.new.offset_bytes(new)
+        );
+        let mut places = steps
+            .iter()
+            .map(|&step| self.side(step))
+            .filter_map(|(code, index)| code.place(index));
+        let file = places.next().map(|place| place.file);
+        for part in file
+            .into_iter()
+            .chain(self.new.label_before(new).or(self.old.label_before(old)))
+        {
+            heading += &format!(" {}", output::printable(part));
+        }
+
+        let mut text = output::paint(PLACE, heading) + "\n";
+        for &step in steps {
+            let (code, index) = self.side(step);
+            let (mark, style) = match step {
+                Step::Removed(_) => ('-', BAD),
+                Step::Added(_) => ('+', GOOD),
+                Step::Same(..) | Step::Moved(..) => (' ', Style::new()),
+            };
+            text.extend(code.labels_at(index).map(|label| format!("  {label}:\n")));
+            let remark = match code.place(index) {
+                None => code.hex(index),
+                Some(place) => {
+                    let line = if Some(place.file) == file {
+                        format!("line {}", place.line)
+                    } else {
+                        place.to_string()
+                    };
+                    if width == Width::Full {
+                        format!("{line}: {}", place.statement())
+                    } else {
+                        line
+                    }
+                }
+            };
+            let row = format!(
+                "{mark} {:04x}  {:<47} // {remark}",
+                code.offset_bytes(index),
+                code.text(index)
+            );
+            text += &(output::paint(style, row) + "\n");
+        }
+        text
+    }
+
+    /// The side that a step is shown from. For unchanged code, that is the new one unless only
+    /// the old has source.
+    fn side(&self, step: Step) -> (&Code<'a>, usize) {
+        match step {
+            Step::Removed(old) => (&self.old, old),
+            Step::Same(old, new) | Step::Moved(old, new)
+                if self.new.place(new).is_none() && self.old.place(old).is_some() =>
+            {
+                (&self.old, old)
+            }
+            Step::Same(_, new) | Step::Moved(_, new) | Step::Added(new) => (&self.new, new),
+        }
+    }
+}

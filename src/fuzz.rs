@@ -1,0 +1,139 @@
+//! Seeded fuzzing of the parsers: damaged files may be refused, but never cause a panic or a hang.
+//!
+//! `PROPTEST_CASES=100000 PROPTEST_RNG_SEED=7 cargo test --bin cwsr fuzz` searches further.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use cwsr_assembler::Label;
+use proptest::prelude::*;
+use proptest::sample::{Index, select};
+use proptest::test_runner::RngSeed;
+
+use crate::format::header::Header;
+use crate::format::{elf, hex};
+use crate::tree::{self, Tree};
+use crate::{patch, text};
+
+/// The same cases on every run, unless the environment asks for others.
+pub fn config() -> ProptestConfig {
+    let mut config = ProptestConfig {
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    };
+    if config.rng_seed == RngSeed::Random {
+        config.rng_seed = RngSeed::Fixed(1);
+    }
+    config
+}
+
+/// Text that means something to one of the parsers.
+#[rustfmt::skip]
+const FRAGMENTS: &[&str] = &[
+    "\n", "\r", "\r\n", "\\\n", "\t", "\0", "é", "\u{feff}", "/*", "*/", "//", "#", "\"", "'", "(", ")", "[", "]",
+    "{", "}", "=", ";", ",", "0", "0x", "4294967295", "18446744073709551615", "<<", "<<<<<<< ", "\n+", "\n-", "\n\\",
+    "\n@@", "\n@@ -0,0 +1 @@\n", "\n@@ -4294967295 +1,0 @@\n", "\n--- ", "\n+++ /dev/null\n", "\ndiff --git ",
+    "\nrename from ", "\nnew file ", "\ndeleted file ", "\nFrom x\nSubject: [PATCH 1/1]\n", "\n--cut\n",
+    "\nContent-Type: message/rfc822\n\n", "\nContent-Transfer-Encoding: base64\n",
+];
+
+fn data(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("tests/data")
+        .join(path)
+}
+
+fn files(directory: &str) -> Vec<Vec<u8>> {
+    let mut paths: Vec<_> = fs::read_dir(data(directory))
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+        .collect();
+    paths.sort();
+    paths.iter().map(|path| fs::read(path).unwrap()).collect()
+}
+
+/// One of the samples, with a few stretches overwritten, dropped or added.
+fn damaged(samples: Vec<Vec<u8>>) -> impl Strategy<Value = Vec<u8>> {
+    let filling = prop_oneof![
+        select(FRAGMENTS).prop_map(|fragment| fragment.as_bytes().to_vec()),
+        prop::collection::vec(any::<u8>(), 0..4),
+    ];
+    let length =
+        prop_oneof![4 => Just(None), 4 => (0..40usize).prop_map(Some), 1 => Just(Some(usize::MAX))];
+    let edits = prop::collection::vec((any::<Index>(), length, filling), 1..4);
+    (select(samples), edits).prop_map(|(mut bytes, edits)| {
+        for (place, length, filling) in edits {
+            let start = place.index(bytes.len() + 1);
+            let length = length.unwrap_or(filling.len()).min(bytes.len() - start);
+            bytes.splice(start..start + length, filling);
+        }
+        bytes
+    })
+}
+
+fn sample_elf() -> Vec<u8> {
+    elf::write(
+        &[0xbfa0_0000, 0xbfb0_0000],
+        "gfx1200",
+        "all",
+        &[Label {
+            name: "last".into(),
+            offset_words: 1,
+        }],
+    )
+    .unwrap()
+}
+
+proptest! {
+    #![proptest_config(config())]
+
+    #[test]
+    fn a_header_that_is_read_can_be_rewritten(
+        bytes in damaged(vec![fs::read(data("tree").join(tree::HEADER)).unwrap()]),
+        words in prop::collection::vec(any::<u32>(), 0..5),
+    ) {
+        let Ok(old) = Header::parse(bytes) else { return Ok(()) };
+        let (first, others) = old.arrays().split_first().unwrap();
+        let new = Header::parse(old.rewritten(&[(&first.name, &words), ("added", &words)])).unwrap();
+        prop_assert_eq!(&new.array(&first.name).unwrap().words, &words);
+        prop_assert_eq!(&new.array("added").unwrap().words, &words);
+        for array in others {
+            prop_assert_eq!(&new.array(&array.name).unwrap().words, &array.words);
+        }
+    }
+
+    #[test]
+    fn a_hex_listing_that_is_read_can_be_written(bytes in damaged(vec![hex::write(&[1, 2, u32::MAX]).into()])) {
+        if let Ok(words) = hex::read(&text::decode(&bytes)) {
+            prop_assert_eq!(hex::read(&hex::write(&words)).unwrap(), words);
+        }
+    }
+
+    #[test]
+    fn an_elf_gives_no_more_code_than_it_holds(bytes in damaged(vec![sample_elf()])) {
+        if let Ok(code) = elf::read(&bytes) {
+            prop_assert!(size_of_val(&*code.words) <= bytes.len());
+        }
+    }
+
+    #[test]
+    fn a_patch_that_applies_adds_only_lines_that_exist(bytes in damaged(files("patches/good"))) {
+        let tree = Tree::open(&data("tree")).unwrap();
+        let patched = patch::parse(Path::new("fuzz"), &bytes).and_then(|patches| tree.patched(&patches));
+        let Ok(patched) = patched else { return Ok(()) };
+        for name in patched.touched_files() {
+            let lines = patched.read(name).ok().flatten().map_or(0, |bytes| text::line_number(&bytes, bytes.len()));
+            prop_assert!(patched.added_lines(name).iter().all(|line| (1..lines).contains(line)));
+        }
+    }
+
+    #[test]
+    fn a_size_limit_is_read_only_for_the_array_that_has_it(
+        device in damaged(vec![fs::read(data("tree/kfd_device.c")).unwrap()]),
+        private in damaged(vec![fs::read(data("tree/kfd_priv.h")).unwrap()]),
+    ) {
+        let driver = tree::Driver::new(&device, &private);
+        let name = "cwsr_trap_gfx12_hex";
+        prop_assert!(driver.uses(name) || driver.limit_bytes(name) == driver.limit_bytes("absent"));
+    }
+}

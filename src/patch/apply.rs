@@ -1,0 +1,175 @@
+//! Applies hunks to a file in memory.
+
+use std::collections::BTreeSet;
+
+use anyhow::{Result, bail};
+
+use super::unified::{Change, Hunk};
+use crate::text;
+
+/// Bounds the search for hunks in a file whose lines are all alike. A real series takes thousands.
+const MAX_STEPS: usize = 50_000_000;
+
+/// A file that remembers which of its lines patches added.
+#[derive(Clone, Debug, Default)]
+pub struct PatchedFile {
+    lines: Vec<Line>,
+    steps: usize,
+    /// Whether some hunk fitted only when white space was ignored.
+    pub white_space_ignored: bool,
+}
+
+#[derive(Clone, Debug)]
+struct Line {
+    text: String,
+    added: bool,
+}
+
+/// Where the last hunk of one diff left off.
+#[derive(Debug, Default)]
+pub struct Cursor {
+    /// Hunks are in order and do not overlap, so the next starts here or later.
+    first_free: usize,
+    /// How far the file has moved against the diff's line numbers.
+    shift: isize,
+}
+
+type Comparison = fn(&str, &str) -> bool;
+const EXACT: Comparison = |a, b| a.trim_end() == b.trim_end();
+const LOOSE: Comparison = |a, b| a.split_whitespace().eq(b.split_whitespace());
+
+impl PatchedFile {
+    pub fn new(bytes: &[u8]) -> Self {
+        let line = |text: &str| Line {
+            text: text.to_owned(),
+            added: false,
+        };
+        Self {
+            lines: text::decode(bytes).lines().map(line).collect(),
+            ..Self::default()
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.lines.is_empty()
+    }
+
+    pub fn bytes(&self) -> Vec<u8> {
+        let parts = self
+            .lines
+            .iter()
+            .flat_map(|line| [line.text.as_str(), "\n"]);
+        parts.collect::<String>().into_bytes()
+    }
+
+    /// The numbers, from 1, of the lines that patches added.
+    pub fn added_lines(&self) -> BTreeSet<usize> {
+        (1..)
+            .zip(&self.lines)
+            .filter(|(_, line)| line.added)
+            .map(|(number, _)| number)
+            .collect()
+    }
+
+    /// Applies a hunk at the nearest place where all its context matches, as `git apply` does.
+    pub fn apply(&mut self, hunk: &Hunk, cursor: &mut Cursor) -> Result<()> {
+        let old = hunk.old_lines();
+        let expected = hunk.lines_before.saturating_add_signed(cursor.shift);
+        let start = if let Some(start) = self.find(&old, expected, cursor, EXACT)? {
+            start
+        } else if let Some(start) = self.find(&old, expected, cursor, LOOSE)? {
+            self.white_space_ignored = true;
+            start
+        } else {
+            let new = hunk.new_lines();
+            if !new.is_empty() && self.find(&new, expected, cursor, EXACT)?.is_some() {
+                bail!("it seems to be applied already");
+            }
+            bail!(self.first_mismatch(&old, expected));
+        };
+
+        let mut replaced = self.lines[start..].iter();
+        let mut new = Vec::new();
+        for (change, text) in &hunk.lines {
+            match change {
+                Change::Context => new.extend(replaced.next().cloned()),
+                Change::Removed => drop(replaced.next()),
+                Change::Added => {
+                    let text = text.trim_start_matches('\u{feff}').to_owned();
+                    new.push(Line { text, added: true });
+                }
+            }
+        }
+        cursor.first_free = start + new.len();
+        cursor.shift = cursor.first_free as isize - (hunk.lines_before + old.len()) as isize;
+        self.spend(self.lines.len() - start)?;
+        self.lines.splice(start..start + old.len(), new);
+        Ok(())
+    }
+
+    fn find(
+        &mut self,
+        wanted: &[&str],
+        expected: usize,
+        cursor: &Cursor,
+        same: Comparison,
+    ) -> Result<Option<usize>> {
+        let first = cursor.first_free;
+        let Some(last) = self
+            .lines
+            .len()
+            .checked_sub(wanted.len())
+            .filter(|&last| last >= first)
+        else {
+            return Ok(None);
+        };
+        let expected = expected.clamp(first, last);
+        let nearest_first = (0..=last - first)
+            .flat_map(|distance| {
+                [
+                    Some(expected + distance),
+                    expected.checked_sub(distance + 1),
+                ]
+            })
+            .flatten()
+            .filter(|start| (first..=last).contains(start));
+        for start in nearest_first {
+            let matched = self.matching_lines(wanted, start, same);
+            if matched == wanted.len() {
+                return Ok(Some(start));
+            }
+            self.spend(matched + 1)?;
+        }
+        Ok(None)
+    }
+
+    fn matching_lines(&self, wanted: &[&str], start: usize, same: Comparison) -> usize {
+        let pairs = self.lines.iter().skip(start).zip(wanted);
+        pairs
+            .take_while(|(line, wanted)| same(&line.text, wanted.trim_start_matches('\u{feff}')))
+            .count()
+    }
+
+    fn spend(&mut self, steps: usize) -> Result<()> {
+        self.steps += steps;
+        if self.steps > MAX_STEPS {
+            bail!("placing the hunks is over the limit of {MAX_STEPS} line comparisons");
+        }
+        Ok(())
+    }
+
+    fn first_mismatch(&self, wanted: &[&str], start: usize) -> String {
+        let matched = self.matching_lines(wanted, start, LOOSE);
+        let Some(wanted) = wanted.get(matched).map(|line| text::excerpt(line)) else {
+            return "it overlaps the hunk before it".into();
+        };
+        let number = start + matched + 1;
+        match self.lines.get(start + matched) {
+            Some(line) => format!(
+                "it expects `{wanted}` at line {number}, which has `{}`",
+                text::excerpt(&line.text)
+            ),
+            None => format!("it expects `{wanted}` at line {number}, past the end of the file"),
+        }
+    }
+}

@@ -1,0 +1,166 @@
+//! Finds the patch texts in a file: a plain diff, one mail, or an mbox series.
+
+use anyhow::{Context, Result};
+use mail_parser::decoders::base64::base64_decode;
+use mail_parser::decoders::quoted_printable::quoted_printable_decode;
+use mail_parser::{Encoding, MessageParser, MessagePart, PartType};
+
+use crate::text;
+
+/// One mail with its encodings undone, or a whole plain diff.
+#[derive(Debug)]
+pub struct Message {
+    pub subject: Option<String>,
+    pub body: String,
+}
+
+impl Message {
+    /// A cover letter may hold a diff against the last version, which is not part of the series.
+    pub fn is_cover_letter(&self) -> bool {
+        matches!(self.position(), Some((0, _)))
+    }
+
+    pub fn is_reply(&self) -> bool {
+        let prefix = self.subject.as_deref().and_then(|subject| subject.get(..3));
+        prefix.is_some_and(|prefix| prefix.eq_ignore_ascii_case("re:"))
+    }
+
+    /// The subject of a numbered part of a series.
+    pub fn subject_in_series(&self) -> Option<&str> {
+        self.subject
+            .as_deref()
+            .filter(|_| self.position().is_some() && !self.is_reply())
+    }
+
+    /// The two numbers of `[PATCH v3 2/5]`.
+    fn position(&self) -> Option<(u32, u32)> {
+        let (tags, _) = self
+            .subject
+            .as_deref()?
+            .split_once("PATCH")?
+            .1
+            .split_once(']')?;
+        tags.split([' ', ',']).find_map(|tag| {
+            let (number, total) = tag.split_once('/')?;
+            Some((number.parse().ok()?, total.parse().ok()?))
+        })
+    }
+}
+
+/// The messages in a file, in the order in which they stand.
+pub fn messages(bytes: &[u8]) -> Result<Vec<Message>> {
+    let whole = text::decode(bytes);
+    let mails = split_mbox(whole.trim_start());
+    if !is_mail(mails[0]) {
+        return Ok(vec![Message {
+            subject: None,
+            body: whole,
+        }]);
+    }
+    let decode = |(index, mail)| decode(mail).with_context(|| format!("mail {}", index + 1));
+    mails.into_iter().enumerate().map(decode).collect()
+}
+
+/// Puts one numbered series in order, as mail need not arrive that way. Anything else stays as it is.
+pub fn sort_series<T>(parts: &mut [(Message, T)]) {
+    let positions: Option<Vec<_>> = parts.iter().map(|(mail, _)| mail.position()).collect();
+    let mut positions = positions.unwrap_or_default();
+    positions.sort_unstable();
+    let is_one_series = positions
+        .array_windows()
+        .all(|[a, b]| a.0 < b.0 && a.1 == b.1);
+    if is_one_series && !positions.is_empty() {
+        parts.sort_by_key(|(mail, _)| mail.position());
+    }
+}
+
+/// Cuts at each `From ` line that has mail headers after it, and drops that line.
+fn split_mbox(text: &str) -> Vec<&str> {
+    let mut mails = Vec::new();
+    let (mut start, mut offset) = (0, 0);
+    for line in text.split_inclusive('\n') {
+        let next = offset + line.len();
+        if line.starts_with("From ") && is_mail(&text[next..]) {
+            if offset > 0 {
+                mails.push(&text[start..offset]);
+            }
+            start = next;
+        }
+        offset = next;
+    }
+    mails.push(&text[start..]);
+    mails
+}
+
+/// Whether `text` opens with a block of headers that includes a sender or a subject.
+fn is_mail(text: &str) -> bool {
+    fn header_name(line: &str) -> Option<&str> {
+        let (name, _) = line.split_once(':')?;
+        name.bytes()
+            .all(|byte| byte.is_ascii_graphic())
+            .then_some(name)
+    }
+    text.lines()
+        .take_while(|line| !line.trim().is_empty())
+        .filter(|line| !line.starts_with([' ', '\t']))
+        .map_while(header_name)
+        .any(|name| name.eq_ignore_ascii_case("subject") || name.eq_ignore_ascii_case("from"))
+}
+
+fn decode(mail: &str) -> Result<Message> {
+    // Blanks on the line that ends the headers would make the body a part of the last one.
+    let is_header = |line: &&str| !line.trim().is_empty();
+    let headers = mail.split_inclusive('\n').take_while(is_header);
+    let (headers, body) = mail.split_at(headers.map(str::len).sum());
+    let mail = [headers, body.trim_start_matches([' ', '\t'])].concat();
+
+    let parsed = MessageParser::new()
+        .parse(&mail)
+        .context("it is not readable as mail")?;
+    let mut body = String::new();
+    append_text(&parsed, &mut body, 0)?;
+    Ok(Message {
+        subject: parsed.subject().map(str::to_owned),
+        body,
+    })
+}
+
+/// Appends the body and the attachments, of forwarded mail too.
+fn append_text(mail: &mail_parser::Message, body: &mut String, depth: usize) -> Result<()> {
+    const MAX_DEPTH: usize = 16;
+    anyhow::ensure!(
+        depth < MAX_DEPTH,
+        "it is over the limit of {MAX_DEPTH} nested mails"
+    );
+    for part in &mail.parts {
+        match &part.body {
+            PartType::Multipart(_) | PartType::Html(_) => {}
+            PartType::Message(forwarded) => append_text(forwarded, body, depth + 1)?,
+            _ => {
+                *body += &part_text(mail, part)?;
+                if !body.ends_with('\n') {
+                    body.push('\n');
+                }
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Ignores the declared character set: a patch holds the bytes of its files, whatever the mail says.
+fn part_text(mail: &mail_parser::Message, part: &MessagePart) -> Result<String> {
+    let span = part.offset_body as usize..part.offset_end as usize;
+    let raw = mail
+        .raw_message
+        .get(span)
+        .context("a part of it is cut short")?;
+    let bytes = match part.encoding {
+        _ if part.is_encoding_problem => None,
+        Encoding::None => Some(raw.to_vec()),
+        Encoding::QuotedPrintable => quoted_printable_decode(raw),
+        Encoding::Base64 => base64_decode(raw),
+    };
+    Ok(text::decode(
+        &bytes.context("its MIME encoding is damaged or cut short")?,
+    ))
+}

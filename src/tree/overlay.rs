@@ -1,0 +1,211 @@
+//! The files of a tree that patches have changed, held in memory.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+
+use super::is_handler_file;
+use crate::files;
+use crate::patch::{self, Cursor, FileDiff, Patch, PatchedFile, Transfer};
+
+#[derive(Clone, Debug, Default)]
+pub struct Overlay {
+    files: BTreeMap<String, Entry>,
+}
+
+#[derive(Clone, Debug)]
+enum Entry {
+    Present(PatchedFile),
+    Deleted,
+    /// A patch to a file outside the handlers failed. That matters only if something reads it.
+    Unusable(String),
+}
+
+impl Overlay {
+    /// Fails if the part of the patch that is for the header or a source does not apply.
+    pub fn apply(&mut self, patch: &Patch, directory: &Path) -> Result<()> {
+        for diff in &patch.diffs {
+            let [old, new] =
+                [&diff.old_path, &diff.new_path].map(|path| path.as_deref().and_then(name_in_tree));
+            let Some(name) = new.clone().or(old.clone()) else {
+                continue;
+            };
+            let outcome = self.apply_diff(diff, old.as_deref(), new.as_deref(), directory);
+            if let Err(error) = outcome {
+                let error = error.context(format!("{} does not apply to {name}", patch.title));
+                if [old, new]
+                    .iter()
+                    .flatten()
+                    .any(|name| is_handler_file(name))
+                {
+                    return Err(error);
+                }
+                self.files
+                    .insert(name, Entry::Unusable(format!("{error:#}")));
+            }
+        }
+        Ok(())
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.files.keys().map(String::as_str)
+    }
+
+    /// `None` for a file that no patch touched, and `Some(Ok(None))` for one that was deleted.
+    pub fn read(&self, name: &str) -> Option<Result<Option<Vec<u8>>>> {
+        Some(match self.files.get(name)? {
+            Entry::Present(file) => Ok(Some(file.bytes())),
+            Entry::Deleted => Ok(None),
+            Entry::Unusable(problem) => Err(anyhow!("{problem}")),
+        })
+    }
+
+    pub fn added_lines(&self, name: &str) -> BTreeSet<usize> {
+        match self.files.get(name) {
+            Some(Entry::Present(file)) => file.added_lines(),
+            _ => BTreeSet::new(),
+        }
+    }
+
+    pub fn warnings(&self) -> Vec<String> {
+        let loose = self.files.iter().filter(|(name, entry)| {
+            is_handler_file(name)
+                && matches!(entry, Entry::Present(file) if file.white_space_ignored)
+        });
+        loose
+            .map(|(name, _)| format!("the patch applies to {name} only if white space is ignored"))
+            .collect()
+    }
+
+    fn apply_diff(
+        &mut self,
+        diff: &FileDiff,
+        old: Option<&str>,
+        new: Option<&str>,
+        directory: &Path,
+    ) -> Result<()> {
+        if let Some(damage) = &diff.damage {
+            bail!("{damage}");
+        }
+        // Without a rename or copy, two names are those of `diff -u file.orig file`.
+        let (from, to) = match (diff.transfer, old, new) {
+            (Some(_), Some(old), _) => (old, new),
+            (Some(_), None, _) => bail!("it comes from a file outside the driver"),
+            (None, Some(old), _) if is_handler_file(old) && !new.is_some_and(is_handler_file) => {
+                (old, Some(old))
+            }
+            (None, _, Some(name)) | (None, Some(name), _) => (name, Some(name)),
+            (None, None, None) => return Ok(()),
+        };
+        let mut file = match (self.current(from, directory)?, &diff.old_path) {
+            (Some(file), Some(_)) => file,
+            (Some(_), None) => bail!("it creates the file, which the tree already has"),
+            // `diff -N` creates a file without naming /dev/null.
+            (None, Some(_))
+                if diff.hunks.is_empty()
+                    || diff.hunks.iter().any(|hunk| !hunk.old_lines().is_empty()) =>
+            {
+                bail!(
+                    "the tree has no {from}{}",
+                    self.wanted_base(diff, from, directory)
+                )
+            }
+            (None, _) => PatchedFile::default(),
+        };
+        let mut cursor = Cursor::default();
+        for (number, hunk) in (1..).zip(&diff.hunks) {
+            file.apply(hunk, &mut cursor)
+                .map_err(|error| anyhow!("{error}{}", self.wanted_base(diff, from, directory)))
+                .with_context(|| format!("hunk {number} ({})", hunk.heading))?;
+        }
+        if diff.transfer == Some(Transfer::Rename) {
+            self.files.insert(from.to_owned(), Entry::Deleted);
+        }
+        if diff.new_path.is_none() {
+            ensure!(
+                file.is_empty(),
+                "it deletes the file, but not all of its lines"
+            );
+            self.files.insert(from.to_owned(), Entry::Deleted);
+        } else if let Some(to) = to {
+            self.files.insert(to.to_owned(), Entry::Present(file));
+        }
+        Ok(())
+    }
+
+    fn current(&self, name: &str, directory: &Path) -> Result<Option<PatchedFile>> {
+        match self.files.get(name) {
+            Some(Entry::Present(file)) => Ok(Some(file.clone())),
+            Some(Entry::Deleted) => Ok(None),
+            Some(Entry::Unusable(problem)) => bail!("{problem}"),
+            None => {
+                Ok(files::read_regular(&directory.join(name))?
+                    .map(|bytes| PatchedFile::new(&bytes)))
+            }
+        }
+    }
+
+    /// Names the version of the file that the diff was made against, to end a message.
+    fn wanted_base(&self, diff: &FileDiff, name: &str, directory: &Path) -> String {
+        let Some(wanted) = &diff.base_blob else {
+            return String::new();
+        };
+        let present = self
+            .read(name)
+            .unwrap_or_else(|| files::read_regular(&directory.join(name)));
+        let present = present
+            .ok()
+            .flatten()
+            .map(|bytes| format!(", and the tree has {}", patch::blob_id(&bytes)));
+        format!(
+            "\nThe patch wants base blob {wanted}{}. To find its base: git log --all --find-object={wanted}",
+            present.unwrap_or_default()
+        )
+    }
+}
+
+/// The name relative to `amdkfd` of a path in a patch, unless it is outside the AMD driver.
+fn name_in_tree(path: &str) -> Option<String> {
+    let parts: Vec<_> = path
+        .split('/')
+        .filter(|part| !matches!(*part, "" | "."))
+        .collect();
+    let (&file, directories) = parts.split_last()?;
+    if is_handler_file(file) {
+        return Some(file.to_owned());
+    }
+    let below =
+        |directory| Some(&parts[directories.iter().rposition(|part| *part == directory)? + 1..]);
+    let (prefix, rest) = match (below("amdkfd"), below("amd"), directories) {
+        (Some(rest), ..) => ("", rest),
+        (None, Some(rest), _) => ("../", rest),
+        // The diff was made inside amdkfd.
+        (None, None, [] | ["a" | "b"]) => ("", &parts[directories.len()..]),
+        _ => return None,
+    };
+    (!rest.contains(&"..")).then(|| format!("{prefix}{}", rest.join("/")))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn paths_are_found_from_wherever_the_diff_was_made() {
+        for (path, name) in [
+            (
+                "a/drivers/gpu/drm/amd/amdkfd/kfd_priv.h",
+                Some("kfd_priv.h"),
+            ),
+            ("amdgpu-6.8/amd/amdkfd/inc/x.asm", Some("inc/x.asm")),
+            ("b/drivers/gpu/drm/amd/include/x.h", Some("../include/x.h")),
+            ("/tmp/new/cwsr_trap_handler.h", Some("cwsr_trap_handler.h")),
+            ("b/kfd_device.c", Some("kfd_device.c")),
+            ("a/kernel/fork.c", None),
+            ("a/amdkfd/../../secret", None),
+        ] {
+            assert_eq!(name_in_tree(path).as_deref(), name, "{path}");
+        }
+    }
+}

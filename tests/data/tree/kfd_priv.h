@@ -1,0 +1,1 @@
+#define KFD_CWSR_TMA_OFFSET (PAGE_SIZE / 32)

@@ -1,0 +1,100 @@
+//! Running other programs.
+
+use std::env;
+use std::path::Path;
+use std::process::{Command, ExitCode, Stdio};
+
+use anyhow::{Context, Result, ensure};
+
+/// The top of the repository.
+pub fn root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+        .parent()
+        .expect("xtask/ is in the repository")
+}
+
+/// A cargo command for this workspace, whatever the current directory.
+pub fn cargo(subcommand: &str) -> Command {
+    let mut command = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()));
+    command
+        .args([subcommand, "--manifest-path"])
+        .arg(root().join("Cargo.toml"));
+    // Cargo sets these for this program, and build scripts that watch them would run again.
+    for (name, _) in env::vars_os() {
+        let watched = ["CARGO_PKG_", "CARGO_MANIFEST_"];
+        if watched
+            .iter()
+            .any(|prefix| name.to_string_lossy().starts_with(prefix))
+        {
+            command.env_remove(name);
+        }
+    }
+    command
+}
+
+/// `cwsr`, built from the working tree.
+pub fn cwsr() -> Command {
+    let mut command = cargo("run");
+    command.args(["--quiet", "--package", "cwsr", "--"]);
+    command
+}
+
+/// Runs a command and passes on how it ended.
+pub fn exit_code(command: &mut Command) -> Result<ExitCode> {
+    let status = command.status().with_context(|| cannot_start(command))?;
+    Ok(ExitCode::from(status.code().map_or(2, |code| code as u8)))
+}
+
+/// Runs a command that must succeed, and returns its standard output.
+pub fn output(command: &mut Command) -> Result<String> {
+    let output = command
+        .stderr(Stdio::inherit())
+        .output()
+        .with_context(|| cannot_start(command))?;
+    ensure!(
+        output.status.success(),
+        "`{}` failed: {}",
+        describe(command),
+        output.status
+    );
+    Ok(String::from_utf8(output.stdout)?)
+}
+
+/// Runs commands that must all succeed, each reading what the one before it writes.
+pub fn pipeline(commands: &mut [&mut Command]) -> Result<()> {
+    let mut children = Vec::new();
+    let mut input = Stdio::null();
+    let last = commands.len() - 1;
+    for (index, command) in commands.iter_mut().enumerate() {
+        let output = if index == last {
+            Stdio::inherit()
+        } else {
+            Stdio::piped()
+        };
+        let child = command.stdin(input).stdout(output).spawn();
+        // Left open here, the pipe would block its writer for ever if its reader failed.
+        command.stdin(Stdio::null());
+        let mut child = child.with_context(|| cannot_start(command))?;
+        input = child.stdout.take().map_or(Stdio::null(), Stdio::from);
+        children.push((child, describe(command)));
+    }
+    for (mut child, description) in children.into_iter().rev() {
+        let status = child.wait()?;
+        ensure!(status.success(), "`{description}` failed: {status}");
+    }
+    Ok(())
+}
+
+fn cannot_start(command: &Command) -> String {
+    format!("cannot start {}", command.get_program().display())
+}
+
+fn describe(command: &Command) -> String {
+    let words = [command.get_program()]
+        .into_iter()
+        .chain(command.get_args());
+    words
+        .map(|word| word.to_string_lossy())
+        .collect::<Vec<_>>()
+        .join(" ")
+}

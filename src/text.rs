@@ -29,25 +29,34 @@ pub fn without_mark(bytes: &[u8]) -> &[u8] {
     bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(bytes)
 }
 
-/// The text in `bytes` if they are UTF-16 with a byte-order mark, as PowerShell's `>` writes.
+/// The text in `bytes` if they are UTF-16, as PowerShell's `>` writes.
 pub fn utf16(bytes: &[u8]) -> Option<String> {
-    let ([mark, units @ ..], []) = bytes.as_chunks() else {
+    /// Without a byte-order mark, this many characters must be ASCII. No machine code starts so.
+    const SAMPLE: usize = 16;
+    let (units, []) = bytes.as_chunks() else {
         return None;
     };
-    let unit = match mark {
-        [0xff, 0xfe] => u16::from_le_bytes,
-        [0xfe, 0xff] => u16::from_be_bytes,
-        _ => return None,
-    };
-    char::decode_utf16(units.iter().copied().map(unit))
-        .collect::<Result<_, _>>()
-        .ok()
+    let orders = [u16::from_le_bytes, u16::from_be_bytes];
+    orders.into_iter().find_map(|order| {
+        let is_ascii = |&unit| matches!(order(unit), 0x09 | 0x0a | 0x0d | 0x20..0x7f);
+        let units = match units {
+            [mark, rest @ ..] if order(*mark) == 0xfeff => rest,
+            _ if units.get(..SAMPLE)?.iter().all(is_ascii) => units,
+            _ => return None,
+        };
+        char::decode_utf16(units.iter().copied().map(order))
+            .collect::<Result<_, _>>()
+            .ok()
+    })
 }
 
-/// Whether `text` holds control characters that no editor would have put there.
-pub fn is_binary(text: &str) -> bool {
-    text.bytes()
-        .any(|byte| matches!(byte, 0..=8 | 0x0e..=0x19 | 0x1c..=0x1f))
+/// Whether `bytes` are far from being text. A source with a stray NUL is not, and must be refused
+/// as a source and not taken for machine code.
+pub fn is_binary(bytes: &[u8]) -> bool {
+    let is_control = |byte: &&u8| matches!(byte, 0..=8 | 0x0e..=0x19 | 0x1c..=0x1f);
+    let controls = bytes.iter().filter(is_control).count();
+    let invalid: usize = bytes.utf8_chunks().map(|chunk| chunk.invalid().len()).sum();
+    controls > 0 && (controls + invalid) * 4 > bytes.len() && utf16(bytes).is_none()
 }
 
 /// The number, from 1, of the line that holds the byte at `offset`.

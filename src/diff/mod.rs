@@ -127,26 +127,24 @@ impl<'a> Diff<'a> {
                 Step::Same(..) | Step::Moved(..) => (' ', Style::new()),
             };
             text.extend(code.labels_at(index).map(|label| format!("  {label}:\n")));
-            let remark = match code.place(index) {
-                None => code.hex(index),
-                Some(place) => {
-                    let line = if Some(place.file) == file {
-                        format!("line {}", place.line)
-                    } else {
-                        place.to_string()
-                    };
-                    if width == Width::Full {
-                        format!("{line}: {}", place.statement())
-                    } else {
-                        line
-                    }
+            let (offset, instruction) = (code.offset_bytes(index), code.text(index));
+            let place = code.place(index).map(|place| {
+                let line = if Some(place.file) == file {
+                    place.line.to_string()
+                } else {
+                    place.to_string()
+                };
+                (line, place.statement())
+            });
+            let row = match (width, place) {
+                (Width::Full, Some((line, source))) => {
+                    format!("{instruction:<47} // {line}: {source}")
                 }
+                (Width::Full, None) => format!("{instruction:<47} // {}", code.hex(index)),
+                (Width::Narrow, Some((line, _))) => format!("{line:>4}: {instruction}"),
+                (Width::Narrow, None) => format!("      {instruction} // {}", code.hex(index)),
             };
-            let row = format!(
-                "{mark} {:04x}  {:<47} // {remark}",
-                code.offset_bytes(index),
-                code.text(index)
-            );
+            let row = format!("{mark} {offset:04x}  {row}");
             text += &(output::paint(style, row) + "\n");
         }
         text

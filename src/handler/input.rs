@@ -38,8 +38,10 @@ impl Kind {
         if elf::is_elf(bytes) {
             return Some(Self::Elf);
         }
+        if text::is_binary(bytes) {
+            return Some(Self::Binary);
+        }
         Some(match &text::decode(bytes) {
-            text if text::is_binary(text) => Self::Binary,
             text if text.contains("\n+++ ") && text.contains("\n@@ -") => return None,
             text if hex::is_hex(text) => Self::Hex,
             text if header::is_header(text) => Self::Header,

@@ -49,7 +49,11 @@ impl Message {
 
 /// The messages in a file, in the order in which they stand.
 pub fn messages(bytes: &[u8]) -> Result<Vec<Message>> {
-    let whole = text::decode(bytes);
+    let mut whole = text::decode(bytes);
+    // `git diff --color` starts its first line with a colour, as nothing else does.
+    if whole.starts_with("\x1b[") {
+        whole = anstream::adapter::strip_str(&whole).to_string();
+    }
     let mails = split_mbox(whole.trim_start());
     if !is_mail(mails[0]) {
         return Ok(vec![Message {

@@ -154,13 +154,17 @@ impl Overlay {
         let present = self
             .read(name)
             .unwrap_or_else(|| files::read_regular(&directory.join(name)));
-        let present = present
-            .ok()
-            .flatten()
-            .map(|bytes| format!(", and the tree has {}", patch::blob_id(&bytes)));
+        let present = match present.ok().flatten().map(|bytes| patch::blob_id(&bytes)) {
+            Some(id) if id.starts_with(wanted) || wanted.starts_with(&id) => {
+                return format!(
+                    "\nThe tree has the patch's base blob {wanted}, so the patch was altered on its way."
+                );
+            }
+            Some(id) => format!(", and the tree has {id}"),
+            None => String::new(),
+        };
         format!(
-            "\nThe patch wants base blob {wanted}{}. To find its base: git log --all --find-object={wanted}",
-            present.unwrap_or_default()
+            "\nThe patch wants base blob {wanted}{present}. To find its base: git log --all --find-object={wanted}"
         )
     }
 }

@@ -6,12 +6,12 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use crate::diff::Width;
-use crate::handler::{self, KernelArgs};
+use crate::handler::KernelArgs;
 use crate::log::LogArgs;
 use crate::output::{self, BAD, CAUTION, GOOD};
 use crate::status::Status;
 use crate::survey::{Entry, Survey, Verdict};
-use crate::tree::HEADER;
+use crate::tree::{HEADER, Tree};
 use crate::{format, patch};
 
 /// Check that each array of a tree's header is what its source produces
@@ -36,7 +36,7 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<Status> {
     let mut log = args.log.log();
-    let (_, tree) = handler::open_tree(&args.tree.kernel, &args.patches, &mut log)?;
+    let (_, tree) = Tree::open_patched(&args.tree.kernel, &args.patches, &mut log)?;
     let survey = Survey::new(&tree, &args.tree.arrays, &mut log)?;
     if args.json {
         output::line(format_args!("{:#}", to_json(&survey)))?;

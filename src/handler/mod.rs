@@ -16,11 +16,11 @@ use serde::{Deserialize, Serialize};
 pub use self::args::HandlerArgs;
 pub use self::args::{DefineArgs, InputArgs, KernelArgs};
 use crate::code::Code;
+use crate::format;
 use crate::format::header::Header;
 use crate::log::Log;
 use crate::source;
-use crate::tree::{self, Recipe, Tree};
-use crate::{format, patch};
+use crate::tree::Tree;
 
 /// The target where the user names none.
 pub const DEFAULT_TARGET: Target = Target::Gfx12;
@@ -104,8 +104,8 @@ impl Origin {
                 let read = |name: &str| Ok(builtin_file(name));
                 let text =
                     builtin_file(BUILTIN_ENTRY).context("this build has no built-in handler")?;
-                let image =
-                    source::assemble(BUILTIN_ENTRY, &text, DEFAULT_TARGET, defines, &read, log)?;
+                let image = source::assemble(BUILTIN_ENTRY, &text, DEFAULT_TARGET, defines, &read)
+                    .report(log)?;
                 Ok(Handler::assembled(image, self.clone()))
             }
             Self::File {
@@ -132,9 +132,9 @@ impl Origin {
                 let target = array
                     .as_deref()
                     .map_or(Ok(DEFAULT_TARGET), Target::from_str)?;
-                let (_, tree) = open_tree(tree, patches, log)?;
+                let (_, tree) = Tree::open_patched(tree, patches, log)?;
                 let catalogue = tree.catalogue(&[target], log)?;
-                let image = assemble_recipe(&tree, &catalogue.recipes[0], defines, log)?;
+                let image = tree.assemble(&catalogue.recipes[0], defines)?.report(log)?;
                 let name = target.array_name();
                 let in_header = catalogue.header.array(name).map(|array| &*array.words);
                 // With -D, the user has asked for something other than the header.
@@ -193,38 +193,6 @@ fn builtin_file(name: &str) -> Option<Vec<u8>> {
         .map(|file| file.1.to_vec())
 }
 
-/// A tree before and after some patch files.
-pub fn open_tree(root: &Path, patches: &[PathBuf], log: &mut Log) -> Result<(Tree, Tree)> {
-    let before = Tree::open(root)?;
-    let after = before.patched(&patch::read(patches)?)?;
-    for warning in after.patch_warnings() {
-        log.warn(warning);
-    }
-    if !patches.is_empty() && !after.touched_files().any(tree::is_handler_file) {
-        log.warn("the patches change neither the header nor a source of it");
-    }
-    Ok((before, after))
-}
-
-/// Assembles one array's source. The image names files as the tree does.
-pub fn assemble_recipe(
-    tree: &Tree,
-    recipe: &Recipe,
-    defines: &[String],
-    log: &mut Log,
-) -> Result<Image> {
-    let text = tree.read(&recipe.source)?;
-    let text = text.with_context(|| format!("{} is missing", tree.describe(&recipe.source)))?;
-    source::assemble(
-        &recipe.source,
-        &text,
-        recipe.target,
-        defines,
-        &|name| tree.read(name),
-        log,
-    )
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -240,7 +208,7 @@ mod tests {
                 defines: vec!["BLOCK_SIZE=32".into()],
             },
             Origin::File {
-                path: tree.join(tree::HEADER),
+                path: tree.join(crate::tree::HEADER),
                 array: None,
                 target: None,
                 defines: Vec::new(),

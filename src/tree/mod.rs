@@ -16,7 +16,9 @@ pub use self::limits::Driver;
 use self::overlay::Overlay;
 use crate::files;
 use crate::format::header::Header;
-use crate::patch::Patch;
+use crate::log::Log;
+use crate::patch::{self, Patch};
+use crate::source::{self, Build};
 
 /// The file that holds the arrays.
 pub const HEADER: &str = "cwsr_trap_handler.h";
@@ -63,6 +65,19 @@ impl Tree {
         }
     }
 
+    /// A tree before and after the patches in some files.
+    pub fn open_patched(root: &Path, patches: &[PathBuf], log: &mut Log) -> Result<(Self, Self)> {
+        let before = Self::open(root)?;
+        let after = before.patched(&patch::read(patches)?)?;
+        for warning in after.overlay.warnings() {
+            log.warn(warning);
+        }
+        if !patches.is_empty() && !after.touched_files().any(is_handler_file) {
+            log.warn("the patches change neither the header nor a source of it");
+        }
+        Ok((before, after))
+    }
+
     /// The tree as it would be after some patches. Nothing is written.
     pub fn patched(&self, patches: &[Patch]) -> Result<Self> {
         let mut overlay = self.overlay.clone();
@@ -85,11 +100,6 @@ impl Tree {
         self.overlay.added_lines(name)
     }
 
-    /// What is doubtful about the way in which the patches applied.
-    pub fn patch_warnings(&self) -> Vec<String> {
-        self.overlay.warnings()
-    }
-
     /// Where a file is on disk.
     pub fn path(&self, name: &str) -> PathBuf {
         self.directory.join(name)
@@ -107,6 +117,19 @@ impl Tree {
             .read(HEADER)?
             .with_context(|| format!("the patches delete {HEADER}"))?;
         Header::parse(bytes).with_context(|| self.describe(HEADER))
+    }
+
+    /// Assembles one array's source. The image names files as the tree does.
+    pub fn assemble(&self, recipe: &Recipe, defines: &[String]) -> Result<Build> {
+        let text = self.read(&recipe.source)?;
+        let text = text.with_context(|| format!("{} is missing", self.describe(&recipe.source)))?;
+        Ok(source::assemble(
+            &recipe.source,
+            &text,
+            recipe.target,
+            defines,
+            &|name| self.read(name),
+        ))
     }
 
     /// A file's path for a message.

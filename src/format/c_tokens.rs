@@ -86,13 +86,15 @@ pub fn code(source: &[u8]) -> impl Iterator<Item = Token<'_>> {
 }
 
 /// The name and the body of each `#define`, whatever conditions surround it.
-pub fn definitions(source: &[u8]) -> impl Iterator<Item = (Token<'_>, Vec<Token<'_>>)> {
+pub fn definitions(
+    source: &[u8],
+) -> impl Iterator<Item = (Token<'_>, impl Iterator<Item = Token<'_>>)> {
     tokens(source)
         .filter(|token| token.kind == Kind::Directive)
         .filter_map(|directive| {
             let mut parts = code(&directive.bytes[1..]).filter(|token| !token.is("\\"));
             parts.next().filter(|keyword| keyword.is("define"))?;
-            Some((parts.next()?, parts.collect()))
+            Some((parts.next()?, parts))
         })
 }
 

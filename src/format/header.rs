@@ -48,6 +48,7 @@ impl Header {
         }
         .arrays()?;
         ensure!(!arrays.is_empty(), "it holds no array of 32-bit words");
+        super::limit_words(arrays.iter().map(|array| array.words.len()).sum())?;
         Ok(Self { bytes, arrays })
     }
 

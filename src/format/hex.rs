@@ -11,6 +11,7 @@ pub fn write(words: &[u32]) -> String {
 }
 
 pub fn read(text: &str) -> Result<Vec<u32>> {
+    super::limit_words(fields(text).count())?;
     fields(text)
         .map(|token| {
             word(&token).ok_or_else(|| {

@@ -6,11 +6,21 @@ pub mod header;
 pub mod hex;
 pub mod listing;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use sha2::{Digest, Sha256};
 
 /// The size of a machine word.
 pub const WORD_BYTES: usize = size_of::<u32>();
+
+/// Bounds the time and memory that decoding takes. The driver allows 1536 words.
+pub fn limit_words(count: usize) -> Result<()> {
+    const MAX_WORDS: usize = 1 << 20;
+    ensure!(
+        count <= MAX_WORDS,
+        "it is over the limit of {MAX_WORDS} words"
+    );
+    Ok(())
+}
 
 /// Words as the GPU reads them.
 pub fn to_bytes(words: &[u32]) -> Vec<u8> {
@@ -25,6 +35,7 @@ pub fn from_bytes(bytes: &[u8]) -> Result<Vec<u32>> {
             bytes.len()
         );
     };
+    limit_words(words.len())?;
     Ok(words.iter().copied().map(u32::from_le_bytes).collect())
 }
 

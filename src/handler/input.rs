@@ -13,9 +13,6 @@ use crate::log::Log;
 use crate::source;
 use crate::{files, text, tree};
 
-/// A bound on the time and memory that decoding takes. The driver allows 1536 words.
-const MAX_WORDS: usize = 1 << 20;
-
 pub struct Request<'a> {
     pub path: &'a Path,
     pub array: Option<&'a str>,
@@ -104,10 +101,6 @@ pub fn load(request: &Request, origin: Origin, log: &mut Log) -> Result<Handler>
     };
     let (words, target) =
         read.with_context(|| format!("cannot read {name} as {}", kind.description()))?;
-    ensure!(
-        words.len() <= MAX_WORDS,
-        "{name} is over the limit of {MAX_WORDS} words"
-    );
     Ok(Handler {
         words,
         target,

@@ -2,19 +2,43 @@
 
 use std::collections::BTreeSet;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 
 use super::unified::{Change, Hunk};
 use crate::text;
 
-/// Bounds the search for hunks in a file whose lines are all alike. A real series takes thousands.
-const MAX_STEPS: usize = 50_000_000;
+/// Bounds the time and memory that patches take, whatever they and their files hold.
+#[derive(Clone, Debug, Default)]
+pub struct Budget {
+    spent_bytes: usize,
+}
+
+impl Budget {
+    /// A real series takes a few MiB.
+    const MAX_BYTES: usize = 512 << 20;
+    /// A byte that is kept counts as this many that are only compared.
+    const COPY_WEIGHT: usize = 4;
+
+    /// Fails if nothing is left.
+    pub fn check(&self) -> Result<()> {
+        let limit = Self::MAX_BYTES >> 20;
+        ensure!(
+            self.spent_bytes <= Self::MAX_BYTES,
+            "the work of applying is over the limit of {limit} MiB"
+        );
+        Ok(())
+    }
+
+    fn spend(&mut self, bytes: usize) -> Result<()> {
+        self.spent_bytes += bytes;
+        self.check()
+    }
+}
 
 /// A file that remembers which of its lines patches added.
 #[derive(Clone, Debug, Default)]
 pub struct PatchedFile {
     lines: Vec<Line>,
-    steps: usize,
     /// Whether some hunk fitted only when white space was ignored.
     pub white_space_ignored: bool,
 }
@@ -39,15 +63,27 @@ const EXACT: Comparison = |a, b| a.trim_end() == b.trim_end();
 const LOOSE: Comparison = |a, b| a.split_whitespace().eq(b.split_whitespace());
 
 impl PatchedFile {
-    pub fn new(bytes: &[u8]) -> Self {
+    pub fn new(bytes: &[u8]) -> Result<Self> {
+        let text = text::decode(bytes);
+        super::limit_lines(&text)?;
         let line = |text: &str| Line {
             text: text.to_owned(),
             added: false,
         };
-        Self {
-            lines: text::decode(bytes).lines().map(line).collect(),
+        Ok(Self {
+            lines: text.lines().map(line).collect(),
             ..Self::default()
-        }
+        })
+    }
+
+    /// Counts a copy of the file against a budget.
+    pub fn charge(&self, budget: &mut Budget) -> Result<()> {
+        let bytes: usize = self
+            .lines
+            .iter()
+            .map(|line| size_of::<Line>() + line.text.len())
+            .sum();
+        budget.spend(bytes * Budget::COPY_WEIGHT)
     }
 
     pub fn is_empty(&self) -> bool {
@@ -72,17 +108,17 @@ impl PatchedFile {
     }
 
     /// Applies a hunk at the nearest place where all its context matches, as `git apply` does.
-    pub fn apply(&mut self, hunk: &Hunk, cursor: &mut Cursor) -> Result<()> {
+    pub fn apply(&mut self, hunk: &Hunk, cursor: &mut Cursor, budget: &mut Budget) -> Result<()> {
         let old = hunk.old_lines();
         let expected = hunk.lines_before.saturating_add_signed(cursor.shift);
-        let start = if let Some(start) = self.find(&old, expected, cursor, EXACT)? {
+        let start = if let Some(start) = self.find(&old, expected, cursor, EXACT, budget)? {
             start
-        } else if let Some(start) = self.find(&old, expected, cursor, LOOSE)? {
+        } else if let Some(start) = self.find(&old, expected, cursor, LOOSE, budget)? {
             self.white_space_ignored = true;
             start
         } else {
             let new = hunk.new_lines();
-            if !new.is_empty() && self.find(&new, expected, cursor, EXACT)?.is_some() {
+            if !new.is_empty() && self.find(&new, expected, cursor, EXACT, budget)?.is_some() {
                 bail!("it seems to be applied already");
             }
             bail!(self.first_mismatch(&old, expected));
@@ -102,17 +138,18 @@ impl PatchedFile {
         }
         cursor.first_free = start + new.len();
         cursor.shift = cursor.first_free as isize - (hunk.lines_before + old.len()) as isize;
-        self.spend(self.lines.len() - start)?;
+        budget.spend(size_of_val(&self.lines[start..]))?;
         self.lines.splice(start..start + old.len(), new);
         Ok(())
     }
 
     fn find(
-        &mut self,
+        &self,
         wanted: &[&str],
         expected: usize,
         cursor: &Cursor,
         same: Comparison,
+        budget: &mut Budget,
     ) -> Result<Option<usize>> {
         let first = cursor.first_free;
         let Some(last) = self
@@ -138,7 +175,12 @@ impl PatchedFile {
             if matched == wanted.len() {
                 return Ok(Some(start));
             }
-            self.spend(matched + 1)?;
+            let compared = self.lines[start..].iter().zip(&wanted[..=matched]);
+            budget.spend(
+                compared
+                    .map(|(line, wanted)| size_of::<Line>() + line.text.len() + wanted.len())
+                    .sum(),
+            )?;
         }
         Ok(None)
     }
@@ -148,14 +190,6 @@ impl PatchedFile {
         pairs
             .take_while(|(line, wanted)| same(&line.text, wanted.trim_start_matches('\u{feff}')))
             .count()
-    }
-
-    fn spend(&mut self, steps: usize) -> Result<()> {
-        self.steps += steps;
-        if self.steps > MAX_STEPS {
-            bail!("placing the hunks is over the limit of {MAX_STEPS} line comparisons");
-        }
-        Ok(())
     }
 
     fn first_mismatch(&self, wanted: &[&str], start: usize) -> String {

@@ -125,13 +125,26 @@ impl Tree {
 
     /// Only the limits come from these files, so trouble with them stops nothing.
     fn driver_file(&self, name: &str, log: &mut Log) -> Vec<u8> {
-        let bytes = self.read(name).unwrap_or_else(|error| {
+        /// All the tokens are held at once. The real files have about 60 KiB.
+        const MAX_BYTES: usize = 2 << 20;
+        let mut doubt = |cause| {
             log.warn(format_args!(
-                "the size limits may not be the driver's: {error:#}"
-            ));
+                "the size limits may not be the driver's: {cause}"
+            ))
+        };
+        let bytes = self.read(name).unwrap_or_else(|error| {
+            doubt(format!("{error:#}"));
             files::read_regular(&self.path(name)).unwrap_or_default()
         });
-        bytes.unwrap_or_default()
+        let bytes = bytes.unwrap_or_default();
+        if bytes.len() > MAX_BYTES {
+            doubt(format!(
+                "{name} is over the limit of {} MiB",
+                MAX_BYTES >> 20
+            ));
+            return Vec::new();
+        }
+        bytes
     }
 }
 
@@ -149,7 +162,12 @@ pub fn families_defined(source: &str) -> Vec<Target> {
             .into_iter()
             .find(|&target| target.asic_family().is_some_and(|family| name.is(family)))
     };
-    c_tokens::definitions(source.as_bytes())
+    // The families stand at the top, and there is no need to read all the code below them.
+    let last = source.rfind("define").unwrap_or(0);
+    let end = source[last..]
+        .find('\n')
+        .map_or(source.len(), |length| last + length);
+    c_tokens::definitions(&source.as_bytes()[..end])
         .filter_map(|(name, _)| target(name))
         .collect()
 }

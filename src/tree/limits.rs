@@ -32,7 +32,9 @@ impl<'a> Driver<'a> {
             .flat_map(c_tokens::definitions);
         Self {
             code: c_tokens::code(device_file).collect(),
-            macros: definitions.map(|(name, body)| (name.bytes, body)).collect(),
+            macros: definitions
+                .map(|(name, body)| (name.bytes, body.collect()))
+                .collect(),
         }
     }
 

@@ -7,11 +7,13 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 
 use super::is_handler_file;
 use crate::files;
-use crate::patch::{self, Cursor, FileDiff, Patch, PatchedFile, Transfer};
+use crate::patch::{self, Budget, Cursor, FileDiff, Patch, PatchedFile, Transfer};
 
 #[derive(Clone, Debug, Default)]
 pub struct Overlay {
     files: BTreeMap<String, Entry>,
+    /// For other files and for the handlers', so that the first cannot starve the second.
+    budgets: [Budget; 2],
 }
 
 #[derive(Clone, Debug)]
@@ -31,14 +33,21 @@ impl Overlay {
             let Some(name) = new.clone().or(old.clone()) else {
                 continue;
             };
-            let outcome = self.apply_diff(diff, old.as_deref(), new.as_deref(), directory);
+            let is_essential = [&old, &new]
+                .into_iter()
+                .flatten()
+                .any(|name| is_handler_file(name));
+            let mut budget = self.budgets[usize::from(is_essential)].clone();
+            let outcome = self.apply_diff(
+                diff,
+                [old.as_deref(), new.as_deref()],
+                directory,
+                &mut budget,
+            );
+            self.budgets[usize::from(is_essential)] = budget;
             if let Err(error) = outcome {
                 let error = error.context(format!("{} does not apply to {name}", patch.title));
-                if [old, new]
-                    .iter()
-                    .flatten()
-                    .any(|name| is_handler_file(name))
-                {
+                if is_essential {
                     return Err(error);
                 }
                 self.files
@@ -81,10 +90,11 @@ impl Overlay {
     fn apply_diff(
         &mut self,
         diff: &FileDiff,
-        old: Option<&str>,
-        new: Option<&str>,
+        [old, new]: [Option<&str>; 2],
         directory: &Path,
+        budget: &mut Budget,
     ) -> Result<()> {
+        budget.check()?;
         if let Some(damage) = &diff.damage {
             bail!("{damage}");
         }
@@ -113,9 +123,10 @@ impl Overlay {
             }
             (None, _) => PatchedFile::default(),
         };
+        file.charge(budget)?;
         let mut cursor = Cursor::default();
         for (number, hunk) in (1..).zip(&diff.hunks) {
-            file.apply(hunk, &mut cursor)
+            file.apply(hunk, &mut cursor, budget)
                 .map_err(|error| anyhow!("{error}{}", self.wanted_base(diff, from, directory)))
                 .with_context(|| format!("hunk {number} ({})", hunk.heading))?;
         }
@@ -139,10 +150,9 @@ impl Overlay {
             Some(Entry::Present(file)) => Ok(Some(file.clone())),
             Some(Entry::Deleted) => Ok(None),
             Some(Entry::Unusable(problem)) => bail!("{problem}"),
-            None => {
-                Ok(files::read_regular(&directory.join(name))?
-                    .map(|bytes| PatchedFile::new(&bytes)))
-            }
+            None => files::read_regular(&directory.join(name))?
+                .map(|bytes| PatchedFile::new(&bytes))
+                .transpose(),
         }
     }
 

@@ -169,12 +169,33 @@ fn what_cannot_be_read_is_refused_with_its_cause() {
 
 #[cfg(target_os = "linux")]
 #[test]
-fn endless_input_is_refused_within_a_gibibyte() {
+fn endless_or_wasteful_input_is_refused_within_a_gibibyte() {
     let sandbox = Sandbox::with_small_tree();
     sandbox.write("device.asm", "#include \"/dev/zero\"\n");
+    let heading = format!("--- a/{HEADER}\n+++ b/{HEADER}\n");
+    sandbox.write(
+        "long.diff",
+        format!(
+            "{heading}@@ -1,9999999 +1,9999999 @@{}",
+            "\n".repeat(1_100_000)
+        ),
+    );
+    sandbox.write(&in_tree("cwsr_trap_handler_large.asm"), "x".repeat(8 << 20));
+    let copy = |n| {
+        format!("diff --git a/cwsr_trap_handler_large.asm b/cwsr_trap_handler_{n}.asm\ncopy to x\n")
+    };
+    sandbox.write("copies.diff", (0..1000).map(copy).collect::<String>());
     for (arguments, cause) in [
         ("disasm /dev/zero", "file size limit"),
         ("check --kernel linux --patch /dev/zero", "file size limit"),
+        (
+            "check --kernel linux --patch long.diff",
+            "limit of 1000000 lines",
+        ),
+        (
+            "check --kernel linux --patch copies.diff",
+            "limit of 512 MiB",
+        ),
         ("asm device.asm", "not a regular file"),
     ] {
         let script = format!("ulimit -v 1048576; exec \"$0\" {arguments}");

@@ -58,7 +58,7 @@ pub fn disassemble(target: Target, words: &[u32], syntax: Syntax) -> Disassembly
         });
         let line = &mut lines[index];
         line.text = match line.instruction {
-            Some(instruction) if syntax == Syntax::Llvm || instruction.is_canonical() => {
+            Some(instruction) if instruction.is_expressible(syntax) => {
                 instruction.text(syntax, label.as_deref())
             }
             Some(instruction) => {

@@ -5,6 +5,8 @@
 pub const SOURCE_BYTES: usize = 16 << 20;
 /// Characters in one name or number.
 pub const NAME_LENGTH: usize = 256;
+/// Bytes in one string.
+pub const STRING_LENGTH: usize = 4096;
 /// Tokens that the preprocessor reads or makes by expanding macros.
 pub const TOKENS: usize = 4_000_000;
 /// Files that include one another.
@@ -15,6 +17,8 @@ pub const INCLUDES: usize = 10_000;
 pub const NESTING: usize = 64;
 /// Function calls within function calls.
 pub const CALL_DEPTH: usize = 48;
+/// Function calls in all.
+pub const CALLS: usize = 1_000_000;
 /// Operators, blocks and calls that are being evaluated at one time.
 pub const EVALUATION_DEPTH: usize = 256;
 /// Rounds of one `for` or `while` loop.

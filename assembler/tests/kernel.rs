@@ -7,7 +7,7 @@ use std::process::Command;
 
 use cwsr_assembler::disassemble;
 use cwsr_isa::{Syntax, Target};
-use support::{assert_preprocesses_as_cpp, filter, words};
+use support::{assert_llvm_gives, assert_preprocesses_as_cpp, filter, words};
 
 const AMDKFD: &str = "drivers/gpu/drm/amd/amdkfd";
 const HEADER: &str = "cwsr_trap_handler.h";
@@ -71,16 +71,6 @@ fn llvm_assembles_every_disassembly() {
         .flat_map(|(_, arrays)| arrays)
     {
         let disassembly = disassemble(target, &array, Syntax::Llvm);
-        let mut llvm = Command::new("llvm-mc-22");
-        llvm.args([
-            "-triple=amdgcn",
-            "-filetype=obj",
-            "-o",
-            "-",
-            "-mcpu",
-            target.llvm_name(),
-        ]);
-        let object = filter(&mut llvm, disassembly.to_string().as_bytes());
         let mut expected = array.clone();
         for line in &disassembly.lines {
             if line
@@ -90,11 +80,7 @@ fn llvm_assembles_every_disassembly() {
                 expected[line.offset_words] &= !(0x7f << 16);
             }
         }
-        let expected: Vec<u8> = expected.into_iter().flat_map(u32::to_le_bytes).collect();
-        assert!(
-            object.windows(expected.len()).any(|text| text == expected),
-            "{target}"
-        );
+        assert_llvm_gives(target, &disassembly.to_string(), &expected);
     }
 }
 

@@ -18,6 +18,8 @@ pub struct Argument {
 pub enum Value {
     /// Registers. A single one may stand for as many as the operand needs.
     Register(Register),
+    /// Half of a VGPR: `v0.l`, or with `true` `v0.h`.
+    Half(Register, bool),
     /// An integer, to be encoded in the shortest way.
     Integer(i64),
     /// A float, to be encoded in the shortest way.

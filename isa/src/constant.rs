@@ -8,7 +8,7 @@ pub(crate) const LITERAL64_CODE: u32 = 254;
 const FIRST_FLOAT_CODE: u32 = 240;
 
 /// The inline floats. The last is the hardware's 1/(2 pi), which is one ulp short.
-const FLOATS: [f64; 9] = [
+pub(crate) const FLOATS: [f64; 9] = [
     0.5,
     -0.5,
     1.0,
@@ -40,7 +40,9 @@ impl Constant {
             Value::Literal64(_) => return Err("this operand takes no 64-bit literal".into()),
             Value::Float(float) => return encode_float(float, kind, wide),
             Value::Integer(integer) => integer,
-            Value::Register(_) | Value::Off => return Err("expected a number".into()),
+            Value::Register(_) | Value::Half(..) | Value::Off => {
+                return Err("expected a number".into());
+            }
         };
         if kind.words() == 2 {
             return encode_64(bits, kind, wide);
@@ -100,15 +102,22 @@ fn encode_64(bits: i64, kind: Type, wide: bool) -> Result<Constant, String> {
     }
     let fits = match kind {
         // As in LLVM, 32 bits given for a double are its high half.
-        Type::F64 => u32::try_from(bits).is_ok(),
+        Type::F64 => (i32::MIN.into()..=u32::MAX.into()).contains(&bits),
         _ if wide => (0..=i32::MAX.into()).contains(&bits),
         Type::I64 => i32::try_from(bits).is_ok(),
         _ => u32::try_from(bits).is_ok(),
     };
     if fits {
         Ok(Constant::Literal(bits as u32))
+    } else if kind == Type::F64 && bits as u32 == 0 {
+        Ok(Constant::Literal((bits >> 32) as u32))
     } else if wide {
         Ok(Constant::Literal64(bits as u64))
+    } else if kind == Type::F64 {
+        Err(format!(
+            "{} does not fit: a literal holds only a double's high half",
+            number(bits)
+        ))
     } else {
         let extension = if kind == Type::I64 { "sign" } else { "zero" };
         Err(format!(

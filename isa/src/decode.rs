@@ -10,8 +10,9 @@ use crate::encode::{Encoding, Request, widen};
 use crate::format::{Field, Format, Layout};
 use crate::instruction::Instruction;
 use crate::modifier::{self, Known, Modifier};
+use crate::print::Syntax;
 use crate::register::{Register, RegisterFile};
-use crate::row::{Accepts, Immediate, Operand, Type, accepts::*};
+use crate::row::{Accepts, Immediate, Operand, Type, accepts::*, traits};
 use crate::target::Target;
 
 /// Why words are not an instruction.
@@ -128,9 +129,27 @@ fn read_base(target: Target, words: &[u32]) -> Result<(&'static Layout, u128), D
 }
 
 impl Instruction {
-    /// Whether assembling its text gives the very same bits.
-    pub fn is_canonical(&self) -> bool {
-        self.encoded_again().as_ref() == Ok(self)
+    /// Whether a syntax has a text for it.
+    ///
+    /// In SP3, that text gives the very same bits. In LLVM's syntax, `llvm-mc` takes it with no
+    /// extra options and gives the same bits, but for the unused field of `s_setreg_imm32_b32`.
+    pub fn is_expressible(&self, syntax: Syntax) -> bool {
+        if syntax == Syntax::Sp3 {
+            return self.encoded_again().as_ref() == Ok(self);
+        }
+        let arguments = self.arguments().expect("an instruction is valid");
+        arguments
+            .into_iter()
+            .all(|(operand, argument)| match (operand, argument.value) {
+                (_, Value::Register(register)) => !(register.is("ttmp") && register.count() == 3),
+                (_, Value::Half(..)) => false,
+                (Operand::Plain(_, Type::B16 | Type::F16, _), Value::Literal(word)) => {
+                    word <= 0xffff
+                }
+                // LLVM picks the width of a 64-bit operand's literal itself.
+                (Operand::Plain(_, kind, _), Value::Literal(_)) => kind.words() == 1,
+                _ => true,
+            })
     }
 
     fn encoded_again(&self) -> Result<Instruction, String> {
@@ -296,6 +315,9 @@ impl Instruction {
             } else {
                 RegisterFile::Vector
             };
+            if self.opcode.row.has(traits::NAMED_HALVES) {
+                return Ok(self.half(field));
+            }
             return self.register(file, code & 0xff, kind.words());
         }
         let constant = match code {
@@ -307,6 +329,16 @@ impl Instruction {
             Some(value) => Ok(value),
             None => self.register(RegisterFile::Scalar, code, kind.words()),
         }
+    }
+
+    fn half(&self, field: Field) -> Value {
+        let (place, bit) = self.half_bit(field);
+        let index = self.get(field) & if place == field { 0x7f } else { 0xff };
+        let register = Register::numbered(self.target(), RegisterFile::Vector, index);
+        Value::Half(
+            register.expect("there are 256 VGPRs"),
+            self.get(place) >> bit & 1 == 1,
+        )
     }
 
     fn register(&self, file: RegisterFile, index: u32, words: u8) -> Result<Value, String> {

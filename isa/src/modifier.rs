@@ -26,7 +26,7 @@ pub(crate) struct Known {
     /// Another name that SP3 takes.
     pub alias: Option<&'static str>,
     pub field: Field,
-    /// The row must have one of these. With none, every buffer instruction with an address has it.
+    /// The row must have one of these.
     needs: Traits,
     targets: Targets,
 }
@@ -132,6 +132,7 @@ impl Opcode {
                 (self.row.has(known.needs) || scalar_offset && known.field == Field::Offset)
                     && self.target.is_in(known.targets)
                     && layout.field(known.field).is_some()
+                    && !self.lacks(known.field)
             })
             .map(move |known| {
                 if renames_glc && known.field == Field::Glc {
@@ -140,6 +141,15 @@ impl Opcode {
                     known
                 }
             })
+    }
+
+    /// The exceptions to what a row's cache policy takes.
+    fn lacks(self, field: Field) -> bool {
+        match (self.format, field) {
+            (Format::Buffer, Field::Dlc) => self.row.has(ATOMIC) && self.target.is_in(GFX10),
+            (Format::Buffer, Field::Slc) => self.row.operands.is_empty(),
+            _ => false,
+        }
     }
 
     /// The values that a modifier's field can hold.

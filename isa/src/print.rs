@@ -119,6 +119,7 @@ fn argument_text(argument: Argument, syntax: Syntax) -> String {
             register.to_string().replacen('a', "acc", 1)
         }
         Value::Register(register) => register.to_string(),
+        Value::Half(register, is_high) => format!("{register}.{}", if is_high { 'h' } else { 'l' }),
         Value::Integer(integer) => number(integer),
         Value::Float(float) => format!("{float:?}"),
         Value::Literal(word) => format!("lit({word:#x})"),

@@ -4,6 +4,7 @@ use std::ops::RangeInclusive;
 
 use crate::argument::{Argument, Value};
 use crate::catalog::Opcode;
+use crate::constant::FLOATS;
 use crate::encode::{Encoding, Request};
 use crate::format::{Format, Layout};
 use crate::instruction::Instruction;
@@ -55,7 +56,24 @@ impl Draw<'_> {
             if matches!(operand, Operand::Returned(_) | Operand::FlatBase) && self.one_in(2) {
                 continue;
             }
-            let value = self.value(operand)?;
+            let value = match self.value(operand)? {
+                Value::Register(register)
+                    if opcode.row.has(traits::NAMED_HALVES)
+                        && register.file() == RegisterFile::Vector =>
+                {
+                    Value::Half(register, self.one_in(2))
+                }
+                Value::Integer(integer)
+                    if matches!(operand, Operand::Plain(..)) && self.one_in(8) =>
+                {
+                    if self.one_in(2) {
+                        Value::Literal(integer as u32)
+                    } else {
+                        Value::Literal64(integer as u64)
+                    }
+                }
+                value => value,
+            };
             let signs = long && opcode.row.has(traits::NEG_ABS) && self.one_in(4);
             let (neg, abs) = (signs && self.one_in(2), signs && self.one_in(2));
             arguments.push(Argument { value, neg, abs });
@@ -114,9 +132,7 @@ impl Draw<'_> {
             .collect();
         let (file, index) = match self.pick(&choices) {
             INLINE if self.one_in(4) => {
-                return Some(Value::Float(
-                    self.pick(&[0.5, -0.5, 1.0, -1.0, 2.0, -2.0, 4.0, -4.0]),
-                ));
+                return Some(Value::Float(self.pick(&FLOATS)));
             }
             INLINE => return Some(Value::Integer(self.within(-16..=64))),
             LITERAL => {

@@ -176,4 +176,8 @@ pub(crate) mod traits {
     pub const ONE_SCALAR: Traits = 1 << 17;
     /// It is encoded as VOP3P, with every bit of `op_sel_hi` set.
     pub const PACKED: Traits = 1 << 18;
+    /// The result has 16 bits.
+    pub const HALF_RESULT: Traits = 1 << 19;
+    /// Its VGPRs are written with their half, as `v0.l` and `v0.h`.
+    pub const NAMED_HALVES: Traits = 1 << 20;
 }

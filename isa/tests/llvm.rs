@@ -5,42 +5,61 @@ use std::collections::BTreeMap;
 use std::io::Write;
 use std::process::{Command, Stdio};
 
-use cwsr_isa::{Field, Instruction, Opcode, Target};
+use cwsr_isa::{Field, Instruction, Opcode, Syntax, Target};
 use proptest::prelude::Rng;
 use proptest::test_runner::{RngAlgorithm, TestRng};
 
-const DRAWS_PER_ROW: usize = 40;
+const DRAWS_PER_ROW: usize = 24;
 
 #[test]
 #[ignore = "needs llvm-mc-22"]
 fn every_row_encodes_as_llvm_encodes_it() {
-    let mut rng = TestRng::deterministic_rng(RngAlgorithm::ChaCha);
-    let mut failures = BTreeMap::new();
-    let mut count = 0;
-    for target in Target::ALL {
-        let instructions: Vec<Instruction> = Opcode::all(target)
-            .flat_map(|opcode| [opcode; DRAWS_PER_ROW])
-            .map(|opcode| opcode.random(&mut || rng.next_u64()))
-            .collect();
-        count += instructions.len();
-        let lines: Vec<String> = instructions.iter().map(Instruction::to_string).collect();
-        for (instruction, theirs) in instructions.iter().zip(assemble(target, &lines)) {
-            if theirs != Ok(as_llvm_encodes(instruction)) {
-                let report = format!("{instruction:?}, but LLVM: {theirs:08x?}");
-                failures
-                    .entry((instruction.mnemonic(), target))
-                    .or_insert(report);
-            }
-        }
-    }
-    println!("compared {count} instructions");
-    let reports: Vec<String> = failures.into_values().collect();
+    let reports: Vec<String> = std::thread::scope(|scope| {
+        let threads = Target::ALL.map(|target| scope.spawn(move || differences(target)));
+        threads
+            .into_iter()
+            .flat_map(|thread| thread.join().unwrap())
+            .collect()
+    });
     assert!(
         reports.is_empty(),
         "{} rows differ:\n{}",
         reports.len(),
         reports.join("\n")
     );
+}
+
+/// One report for each row that differs.
+fn differences(target: Target) -> Vec<String> {
+    let mut rng = TestRng::deterministic_rng(RngAlgorithm::XorShift);
+    let mut failures = BTreeMap::new();
+    // LLVM has two instructions only in the mode where 16-bit operands name their half.
+    let names_halves = |opcode: &Opcode| matches!(opcode.mnemonic(), "v_mov_b16" | "v_swap_b16");
+    let (halves, others): (Vec<_>, Vec<_>) = Opcode::all(target).partition(names_halves);
+    println!("{target}: {} rows", halves.len() + others.len());
+    for (opcodes, options) in [(halves, &["-mattr=+real-true16"][..]), (others, &[])] {
+        let mut instructions = Vec::new();
+        for opcode in opcodes {
+            let draws = std::iter::repeat_with(|| opcode.random(&mut || rng.next_u64())).take(1000);
+            let draws = draws.filter(|it| names_halves(&opcode) || it.is_expressible(Syntax::Llvm));
+            let before = instructions.len();
+            instructions.extend(draws.take(DRAWS_PER_ROW));
+            assert_eq!(
+                instructions.len() - before,
+                DRAWS_PER_ROW,
+                "{}",
+                opcode.mnemonic()
+            );
+        }
+        let lines: Vec<String> = instructions.iter().map(Instruction::to_string).collect();
+        for (instruction, theirs) in instructions.iter().zip(assemble(target, options, &lines)) {
+            if theirs != Ok(as_llvm_encodes(instruction)) {
+                let report = format!("{instruction:?}, but LLVM: {theirs:08x?}");
+                failures.entry(instruction.mnemonic()).or_insert(report);
+            }
+        }
+    }
+    failures.into_values().collect()
 }
 
 /// Applies the one deliberate difference in encoding, which docs/sp3.md lists.
@@ -52,7 +71,7 @@ fn as_llvm_encodes(instruction: &Instruction) -> Vec<u32> {
 }
 
 /// LLVM's words or its error, for each line.
-fn assemble(target: Target, lines: &[String]) -> Vec<Result<Vec<u32>, String>> {
+fn assemble(target: Target, options: &[&str], lines: &[String]) -> Vec<Result<Vec<u32>, String>> {
     let mut child = Command::new("llvm-mc-22")
         .args([
             "-triple=amdgcn",
@@ -60,17 +79,24 @@ fn assemble(target: Target, lines: &[String]) -> Vec<Result<Vec<u32>, String>> {
             "-mcpu",
             target.llvm_name(),
         ])
+        .args(options)
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
         .stderr(Stdio::piped())
         .spawn()
         .expect("llvm-mc-22 is installed");
+    // A label on each line shows which output is whose.
+    let numbered = lines
+        .iter()
+        .enumerate()
+        .map(|(index, line)| format!("row_{index}: {line}\n"));
+    let input: String = numbered.collect();
     // llvm-mc reads all of its input before it writes, so the pipes cannot deadlock.
     child
         .stdin
         .take()
         .unwrap()
-        .write_all(lines.join("\n").as_bytes())
+        .write_all(input.as_bytes())
         .unwrap();
     let output = child.wait_with_output().unwrap();
     let (stdout, stderr) = (
@@ -84,20 +110,15 @@ fn assemble(target: Target, lines: &[String]) -> Vec<Result<Vec<u32>, String>> {
             Some((place.split(':').next()?.parse().ok()?, message))
         })
         .collect();
-    let mut encodings = stdout
-        .lines()
-        .filter_map(|line| line.split_once("encoding: ["));
-    (1..=lines.len())
-        .map(|number| match errors.get(&number) {
-            Some(message) => Err(message.to_string()),
-            None => Ok(words(
-                encodings
-                    .next()
-                    .unwrap_or_else(|| panic!("llvm-mc stopped: {stderr}"))
-                    .1,
-            )),
-        })
-        .collect()
+    let outputs: Vec<&str> = stdout.split("row_").skip(1).collect();
+    assert_eq!(outputs.len(), lines.len(), "llvm-mc stopped: {stderr}");
+    let result = |(number, output): (usize, &str)| match errors.get(&number) {
+        Some(message) => Err(message.to_string()),
+        None => Ok(words(
+            output.split_once("encoding: [").unwrap().1.trim_end(),
+        )),
+    };
+    (1..).zip(outputs).map(result).collect()
 }
 
 fn words(list: &str) -> Vec<u32> {

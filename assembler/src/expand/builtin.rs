@@ -87,6 +87,13 @@ impl Expander<'_> {
         let mut mnemonics: Vec<&str> = mnemonics
             .filter(|name| Opcode::find(self.target, name).is_some())
             .collect();
+        // The first letter says which unit runs an instruction, and another unit's is no near miss.
+        let unit = self
+            .text(name)
+            .get(..1)
+            .unwrap_or_default()
+            .to_ascii_lowercase();
+        mnemonics.retain(|mnemonic| mnemonic.starts_with(&unit));
         mnemonics.sort_unstable();
         mnemonics.dedup();
         let candidates = (self.code.functions.iter().map(String::as_str))

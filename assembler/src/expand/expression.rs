@@ -45,6 +45,7 @@ impl Expander<'_> {
             },
             Expression::Index(base, first, last) => self.index(base, first, last, extent),
             Expression::List(ref items) => self.register_list(items),
+            Expression::Half(base, half) => self.half(base, half, extent),
         }
     }
 
@@ -140,6 +141,15 @@ impl Expander<'_> {
                 .label_element(key, length, first, extent)
                 .map(Value::Label),
             _ => Err(self.expected(base, "a register to index", value)),
+        }
+    }
+
+    fn half(&mut self, base: ExpressionId, half: Name, extent: Extent) -> Outcome<Value> {
+        match (self.evaluate(base)?, self.text(half)) {
+            (Value::Register(register), half @ ("l" | "h")) => Ok(Value::Operand(
+                cwsr_isa::Value::Half(register, half == "h").into(),
+            )),
+            _ => Err(self.error(extent, "only a VGPR has parts, and they are `.l` and `.h`")),
         }
     }
 

@@ -10,6 +10,9 @@ use crate::syntax::tree::{Expression, ExpressionId, Instruction, Modifier, Word}
 use crate::token::Name;
 use crate::unit::Extent;
 
+const UNSUPPORTED_VECTOR: &str =
+    "float, packed and matrix arithmetic is not supported; `.long` can give its words";
+
 #[derive(Clone, Copy)]
 pub(super) struct Mnemonic {
     opcode: Opcode,
@@ -80,10 +83,13 @@ impl Expander<'_> {
                 .collect();
             if others.is_empty() {
                 let message = format!("`{text}` is neither a function nor a supported instruction");
-                expander
-                    .unit
-                    .error_in(word.extent, message)
+                let raw = lower
+                    .starts_with("v_")
+                    .then(|| UNSUPPORTED_VECTOR.to_owned());
+                let problem = expander.unit.error_in(word.extent, message);
+                problem
                     .note(expander.nearest_operation(word.name))
+                    .note(raw)
             } else {
                 let problem = expander.unit.error_in(
                     word.extent,
@@ -195,7 +201,9 @@ impl Expander<'_> {
             }
             _ => match self.evaluate(id)? {
                 Value::Symbol(symbol)
-                    if opcode.modifier_symbols(self.text(word.name)) != Some(symbol.kind) =>
+                    if opcode
+                        .modifier_symbols(self.text(word.name))
+                        .is_some_and(|kind| kind != symbol.kind) =>
                 {
                     let message = format!(
                         "`{}` is not for `{}:` on `{}`",

@@ -209,6 +209,12 @@ impl Expander<'_> {
             caller: self.call_index(),
         };
         self.code.calls.push(record);
+        if self.code.calls.len() > limits::CALLS {
+            return Err(self.fatal(
+                extent,
+                format!("expansion passes the limit of {} calls", limits::CALLS),
+            ));
+        }
         let frame = Frame {
             call: self.code.calls.len() as u32 - 1,
             depth,

@@ -49,7 +49,8 @@ impl Value {
 impl fmt::Display for Value {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Value::Integer(integer @ ..=64) => write!(f, "{integer}"),
+            Value::Integer(integer @ -64..=64) => write!(f, "{integer}"),
+            Value::Integer(integer @ ..-64) => write!(f, "-{:#x}", integer.unsigned_abs()),
             Value::Integer(integer) => write!(f, "{integer:#x}"),
             Value::Symbol(symbol) => write!(f, "`{}`", symbol.name),
             Value::Float(float) => write!(f, "{float:?}"),

@@ -278,11 +278,12 @@ impl Preprocessor<'_, '_> {
         let text = self.spell(argument);
         self.spend(text.len(), hash)?;
         let text = format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\""));
-        Ok(Token {
+        let quoted = Token {
             kind: Kind::String,
             name: self.unit.names.intern(&text),
             ..hash
-        })
+        };
+        self.check_length(quoted).map(|()| quoted)
     }
 
     fn paste(&mut self, left: Token, right: Token) -> Result<Token, Stopped> {

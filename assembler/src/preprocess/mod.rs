@@ -178,13 +178,14 @@ impl Preprocessor<'_, '_> {
     }
 
     fn check_length(&mut self, token: Token) -> Result<(), Stopped> {
-        if matches!(token.kind, Kind::Identifier | Kind::Number)
-            && self.unit.names.text(token.name).len() > limits::NAME_LENGTH
-        {
-            let limit = limits::NAME_LENGTH;
+        let (what, limit) = match token.kind {
+            Kind::Identifier | Kind::Number => ("name or number", limits::NAME_LENGTH),
+            _ => ("string", limits::STRING_LENGTH),
+        };
+        if self.unit.names.text(token.name).len() > limit {
             return Err(self.stop(
                 token,
-                format!("a name or number passes the limit of {limit} characters"),
+                format!("this {what} passes the limit of {limit} characters"),
             ));
         }
         Ok(())

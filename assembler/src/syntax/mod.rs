@@ -105,9 +105,8 @@ impl Parser<'_> {
         let [name, open, inside @ .., close] = &tokens[range.clone()] else {
             return false;
         };
-        if (open.kind, close.kind) != (Kind::OpenParen, Kind::CloseParen)
-            || !(1..=2).contains(&inside.len())
-        {
+        let is_name = matches!(inside, [first] | [first, Token { kind: Kind::Number, .. }] if first.kind == Kind::Identifier);
+        if (open.kind, close.kind) != (Kind::OpenParen, Kind::CloseParen) || !is_name {
             return false;
         }
         match names.text(name.name) {

@@ -126,6 +126,8 @@ pub(crate) enum Expression {
     /// `base[first]` or `base[first:last]`.
     Index(ExpressionId, ExpressionId, Option<ExpressionId>),
     List(Box<[ExpressionId]>),
+    /// `base.l` or `base.h`.
+    Half(ExpressionId, Name),
 }
 
 /// Expressions refer to each other by index, so that no depth of them overflows the stack when

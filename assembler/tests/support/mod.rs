@@ -5,8 +5,9 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use cwsr_assembler::{Assembly, Options, assemble, no_includes};
-use cwsr_isa::Target;
+use cwsr_assembler::{Assembly, Options, assemble, disassemble, no_includes};
+use cwsr_isa::{Syntax, Target};
+use object::{Object, ObjectSection};
 use proptest::test_runner::{Config, RngSeed};
 
 pub fn build(target: Target, source: impl AsRef<[u8]>) -> Assembly {
@@ -99,4 +100,48 @@ pub fn assert_preprocesses_as_cpp(name: &str, source: &[u8], target: Target) {
         squeezed(&theirs),
         "{name} for {target}"
     );
+}
+
+/// The target that a source's first line names, as in `// target: gfx9`, or else gfx12.
+pub fn target_of(source: &str) -> Target {
+    let named = source
+        .lines()
+        .next()
+        .and_then(|line| line.strip_prefix("// target: "));
+    named.map_or(Target::Gfx12, |name| name.parse().unwrap())
+}
+
+/// Checks that `llvm-mc-22` assembles a source to these words.
+pub fn assert_llvm_gives(target: Target, source: &str, expected: &[u32]) {
+    let mut llvm = Command::new("llvm-mc-22");
+    llvm.args([
+        "-triple=amdgcn",
+        "-filetype=obj",
+        "-o",
+        "-",
+        "-mcpu",
+        target.llvm_name(),
+    ]);
+    let elf = filter(&mut llvm, source.as_bytes());
+    let elf = object::File::parse(&*elf).unwrap();
+    let text = elf.section_by_name(".text").unwrap().data().unwrap();
+    let theirs: Vec<u32> = text
+        .as_chunks()
+        .0
+        .iter()
+        .map(|word| u32::from_le_bytes(*word))
+        .collect();
+    if theirs != expected {
+        // A wrong length moves branches before it, so those are not where to look.
+        let lines = |words| {
+            let lines = disassemble(target, words, Syntax::Llvm).lines.into_iter();
+            lines
+                .filter(|line| !line.text.contains(" L_"))
+                .map(|line| (line.text, line.words))
+        };
+        let first = lines(expected)
+            .zip(lines(&theirs))
+            .find(|(ours, theirs)| ours != theirs);
+        panic!("LLVM differs on {target}, first at {first:x?}");
+    }
 }

@@ -247,10 +247,10 @@ impl Encoder {
             return Err("`lds` and `tfe` exclude each other".into());
         }
         if instruction.layout.field(Field::Th).is_some() && instruction.hint_name().is_none() {
+            let hint = instruction.get(Field::Th);
             return Err(format!(
-                "`{}` has no temporal hint {}",
-                row.name,
-                instruction.get(Field::Th)
+                "`{}` has no temporal hint {hint} at this scope",
+                row.name
             ));
         }
         if instruction.get(Field::ScaleOffset) == 1 && !instruction.has_offset_to_scale() {

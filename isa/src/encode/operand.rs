@@ -69,6 +69,10 @@ impl Encoder {
     fn plain(&mut self, field: Field, kind: Type, accepts: Accepts, value: Value) -> Outcome {
         let code = match value {
             Value::Register(register) => self.register(field, kind, accepts, register)?,
+            Value::Half(register, is_high) => {
+                let code = self.register(field, kind, accepts & VGPR, register)?;
+                self.half(field, code, is_high)?
+            }
             Value::Off => return Err(format!("expected {}, not `off`", describe(accepts))),
             _ if accepts & INLINE == 0 => {
                 return Err(format!("expected {}, not a number", describe(accepts)));
@@ -152,7 +156,7 @@ impl Encoder {
     ) -> Result<u32, String> {
         // In the short forms, the top bit of a 16-bit operand picks the high half of a register.
         let is_half = matches!(kind, Type::B16 | Type::F16)
-            || field == Field::Vdst && self.instruction.mnemonic().ends_with("16");
+            || field == Field::Vdst && self.instruction.opcode.row.has(traits::HALF_RESULT);
         let is_short = matches!(
             self.instruction.format(),
             Format::Vop1 | Format::Vop2 | Format::Vopc
@@ -161,6 +165,16 @@ impl Encoder {
             return Err("a 16-bit operand of the short form must be below v128".into());
         }
         Ok(if is_source { 256 + index } else { index })
+    }
+
+    fn half(&mut self, field: Field, code: u32, is_high: bool) -> Result<u32, String> {
+        if !self.instruction.opcode.row.has(traits::NAMED_HALVES) {
+            return Err("only `v_mov_b16` and `v_swap_b16` take half a register".into());
+        }
+        let (place, bit) = self.instruction.half_bit(field);
+        let bit = u32::from(is_high) << bit;
+        self.set(place, self.instruction.get(place) | bit);
+        Ok(code | self.instruction.get(field))
     }
 
     fn literal(&mut self, literal: Constant) -> Result<u32, String> {
@@ -216,13 +230,7 @@ impl Encoder {
             };
             return self.plain(field, Type::Words(words), accepts, value);
         }
-        if register
-            != register
-                .bank()
-                .range(0, register.count().into())
-                .unwrap_or(register)
-            || !register.is("vcc")
-        {
+        if !register.is("vcc") || register.index() != register.bank().index() {
             return Err("the short form takes only VCC here".into());
         }
         if field == Field::Src2 {
@@ -299,6 +307,15 @@ impl Instruction {
         }
     }
 
+    /// The field and the bit that pick the high half of a 16-bit operand.
+    pub(crate) fn half_bit(&self, field: Field) -> (Field, u32) {
+        match (self.format(), field) {
+            (Format::Vop3, Field::Vdst) => (Field::Opsel, 3),
+            (Format::Vop3, _) => (Field::Opsel, 0),
+            _ => (field, 7),
+        }
+    }
+
     pub(crate) fn takes_literal64(&self) -> bool {
         self.target().is_in(GFX125) && self.format() != Format::Vop3
     }
@@ -329,6 +346,9 @@ impl Opcode {
             Immediate::Bits | Immediate::Counters => -0x8000..=0xffff,
             Immediate::Branch => -0x8000..=0x7fff,
             Immediate::IndexMode => 0..=15,
+            Immediate::Unsigned if field == Field::Sdata && self.target.generation() >= 12 => {
+                0..=31
+            }
             _ => self.modifier_range(layout, field),
         }
     }

@@ -1,0 +1,3 @@
+s_nop 0
+/* never closed // error
+s_nop 1

@@ -1,0 +1,4 @@
+function forever(n)
+  forever(n + 1) // error
+end
+forever(0)

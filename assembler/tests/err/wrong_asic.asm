@@ -1,0 +1,4 @@
+shader main
+  asic(VI) // error
+  s_barrier
+end

@@ -1,0 +1,97 @@
+//! Sources as people have them.
+
+mod support;
+
+use cwsr_assembler::Severity;
+use cwsr_isa::Target;
+use support::{build, words};
+
+const CLEAN: &str = "#define ONE \\\n  1\n// a comment\nvar two = ONE + \\\n  ONE\n/* and\nanother */\nL: s_nop two\ns_branch L\n";
+
+fn error(source: impl AsRef<[u8]>) -> String {
+    let assembly = build(Target::Gfx12, source);
+    assert!(assembly.image.is_none());
+    assert_eq!(assembly.diagnostics.count(Severity::Error), 1);
+    assembly.diagnostics.render(false)
+}
+
+#[test]
+fn line_ends_blanks_and_encodings_change_nothing() {
+    let latin1 = |text: String| text.chars().map(|c| c as u8).collect::<Vec<u8>>();
+    let variants = [
+        CLEAN.replace('\n', "\r\n").into_bytes(),
+        CLEAN.replace('\n', "\r").into_bytes(),
+        CLEAN.replace('\n', " \t\n").into_bytes(),
+        CLEAN.replace('\n', " \r\n").into_bytes(),
+        format!("\u{feff}{CLEAN}").into_bytes(),
+        format!("{CLEAN}\x0c\n").into_bytes(),
+        format!("{CLEAN}\\").into_bytes(),
+        CLEAN.trim_end().into(),
+        CLEAN.replace("comment", "caf\u{e9} \u{85}").into_bytes(),
+        latin1(
+            CLEAN
+                .replace("comment", "caf\u{e9} \u{85}")
+                .replace("another", "\u{a9}"),
+        ),
+    ];
+    assert_eq!(words(Target::Gfx12, CLEAN), [0xbf80_0002, 0xbfa0_fffe]);
+    for variant in variants {
+        let assembly = build(Target::Gfx12, &variant);
+        assert!(
+            assembly.diagnostics.is_empty(),
+            "{:?}",
+            assembly.diagnostics
+        );
+        let image = assembly.image.unwrap();
+        assert_eq!(image.words(), words(Target::Gfx12, CLEAN));
+        let origin = image.origin(0).unwrap();
+        assert_eq!((origin.line, origin.text), (8, "L: s_nop two"));
+    }
+}
+
+#[test]
+fn utf16_is_named() {
+    for text in [CLEAN.to_owned(), format!("\u{feff}{CLEAN}")] {
+        for bytes_of in [u16::to_le_bytes, u16::to_be_bytes] {
+            let bytes: Vec<u8> = text.encode_utf16().flat_map(bytes_of).collect();
+            assert!(error(bytes).contains("`test.asm` is UTF-16"));
+        }
+    }
+}
+
+#[test]
+fn a_binary_file_is_named() {
+    assert!(error(b"\x7fELF\x02\x01\x01\0\0").contains("NUL bytes"));
+}
+
+#[test]
+fn conflict_markers_are_named_even_in_skipped_code() {
+    let (open, close) = ("<".repeat(7), ">".repeat(7));
+    let report = error(format!(
+        "#if 0\n{open} HEAD\ns_nop 0\n=======\ns_nop 1\n{close} theirs\n#endif\n"
+    ));
+    assert!(
+        report.contains("merge-conflict markers") && report.contains("test.asm:2:1"),
+        "{report}"
+    );
+    assert_eq!(
+        words(Target::Gfx12, "/*\n=======\n*/ s_nop 0"),
+        [0xbf80_0000]
+    );
+}
+
+#[test]
+fn only_colour_puts_escape_codes_in_a_report() {
+    let diagnostics = build(Target::Gfx12, "s_nop x // \x1b[2J").diagnostics;
+    assert!(!diagnostics.render(false).contains('\x1b'));
+    assert!(diagnostics.render(true).contains('\x1b'));
+}
+
+#[test]
+fn a_very_long_line_is_not_quoted() {
+    let report = error(format!("s_nop x // {}", "long ".repeat(100_000)));
+    assert!(
+        report.len() < 200 && report.contains("test.asm:1"),
+        "{report}"
+    );
+}

@@ -88,7 +88,7 @@ impl Sources {
             .last()
             .map_or(0, |last| last.base + last.text.len() as u32 + 1);
         let mut line_starts = vec![0];
-        line_starts.extend(text.match_indices('\n').map(|(end, _)| end as u32 + 1));
+        line_starts.extend(memchr::memchr_iter(b'\n', text.as_bytes()).map(|end| end as u32 + 1));
         self.files.push(File {
             name: name.to_owned(),
             text,

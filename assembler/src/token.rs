@@ -39,17 +39,13 @@ pub(crate) enum Kind {
 type Lexer<'a> = logos::Lexer<'a, Kind>;
 
 fn line_comment(lexer: &mut Lexer<'_>) -> FilterResult<(), ()> {
-    lexer.bump(
-        lexer
-            .remainder()
-            .find('\n')
-            .unwrap_or(lexer.remainder().len()),
-    );
+    let rest = lexer.remainder().as_bytes();
+    lexer.bump(memchr::memchr(b'\n', rest).unwrap_or(rest.len()));
     FilterResult::Skip
 }
 
 fn block_comment(lexer: &mut Lexer<'_>) -> FilterResult<(), ()> {
-    let end = lexer.remainder().find("*/");
+    let end = memchr::memmem::find(lexer.remainder().as_bytes(), b"*/");
     lexer.bump(end.map_or(lexer.remainder().len(), |end| end + 2));
     if end.is_some() {
         FilterResult::Skip
@@ -175,7 +171,7 @@ struct Splice {
 /// Removes each backslash that ends a line, with that line end. Blanks may stand between them.
 fn join_lines(text: &str) -> (Cow<'_, str>, Vec<Splice>) {
     let (mut joined, mut splices, mut copied) = (String::new(), Vec::new(), 0);
-    for (backslash, _) in text.match_indices('\\') {
+    for backslash in memchr::memchr_iter(b'\\', text.as_bytes()) {
         if let Some(rest) = text[backslash + 1..]
             .trim_start_matches([' ', '\t'])
             .strip_prefix('\n')

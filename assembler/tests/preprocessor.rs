@@ -66,3 +66,31 @@ fn definitions_come_from_the_target_and_the_options() {
         );
     }
 }
+
+/// Rust groups these operators otherwise, so the expected values are worked out by C's rules.
+#[test]
+fn both_kinds_of_expression_have_the_precedence_of_c() {
+    for (expression, value) in [
+        ("1 + 2 * 3", 7),
+        ("20 - 5 - 3", 12),
+        ("64 / 4 / 2 % 5", 3),
+        ("1 << 2 + 1", 8),
+        ("3 < 1 << 2", 1),
+        ("2 == 1 < 3", 0),
+        ("6 & 2 == 2", 0),
+        ("1 ^ 3 & 2", 3),
+        ("1 | 1 ^ 1", 1),
+        ("0 && 0 | 1", 0),
+        ("1 || 1 && 0", 1),
+        ("2 * 3 + 4 * 5 - 6 >> 1 | 1", 11),
+        ("0 || 0 ? 1 : 0 ? 2 : 3", 3),
+        ("-2 * -3 + !0 + ~-2", 8),
+    ] {
+        let source = format!("#if ({expression}) == {value}\n.long {expression}\n#endif");
+        assert_eq!(
+            support::words(Target::Gfx12, source),
+            [value],
+            "{expression}"
+        );
+    }
+}

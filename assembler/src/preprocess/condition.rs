@@ -114,12 +114,12 @@ impl Reader<'_, '_, '_> {
     fn binary(&mut self, lowest: u8, is_live: bool) -> Outcome<Number> {
         let mut left = self.unary(is_live)?;
         while let [token, rest @ ..] = self.rest
-            && let Some((operator, precedence)) = operator(token.kind)
-            && precedence >= lowest
+            && let Some(operator) = Operator::of_token(token.kind)
+            && operator.precedence() >= lowest
         {
             self.rest = rest;
             let is_decided = operator.short_circuit(left.bits != 0).is_some();
-            let right = self.binary(precedence + 1, is_live && !is_decided)?;
+            let right = self.binary(operator.precedence() + 1, is_live && !is_decided)?;
             left = match apply(operator, left, right) {
                 Some(number) => number,
                 None if is_live => return Err((*token, "division by zero".into())),
@@ -214,31 +214,6 @@ impl Reader<'_, '_, '_> {
     fn here(&self) -> Token {
         self.rest.first().copied().unwrap_or(self.last)
     }
-}
-
-/// The binary operator that a token is, with its precedence.
-fn operator(kind: Kind) -> Option<(Operator, u8)> {
-    Some(match kind {
-        Kind::OrOr => (Operator::LogicalOr, 0),
-        Kind::AndAnd => (Operator::LogicalAnd, 1),
-        Kind::Or => (Operator::Or, 2),
-        Kind::Xor => (Operator::Xor, 3),
-        Kind::And => (Operator::And, 4),
-        Kind::Equal => (Operator::Equal, 5),
-        Kind::NotEqual => (Operator::NotEqual, 5),
-        Kind::Less => (Operator::Less, 6),
-        Kind::LessEqual => (Operator::LessEqual, 6),
-        Kind::Greater => (Operator::Greater, 6),
-        Kind::GreaterEqual => (Operator::GreaterEqual, 6),
-        Kind::ShiftLeft => (Operator::ShiftLeft, 7),
-        Kind::ShiftRight => (Operator::ShiftRight, 7),
-        Kind::Plus => (Operator::Add, 8),
-        Kind::Minus => (Operator::Subtract, 8),
-        Kind::Star => (Operator::Multiply, 9),
-        Kind::Slash => (Operator::Divide, 9),
-        Kind::Percent => (Operator::Remainder, 9),
-        _ => return None,
-    })
 }
 
 /// Wraps as `cpp` does. `None` for a division by zero.

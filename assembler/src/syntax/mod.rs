@@ -66,7 +66,7 @@ enum Head {
     Shader,
     /// The arms so far, and the condition of the present one.
     If(Vec<(Option<ExpressionId>, Block)>, Option<ExpressionId>),
-    Loop(LoopHead),
+    Loop(Box<LoopHead>),
     /// Its first line had an error, but its `end` must still match.
     Broken,
 }
@@ -238,7 +238,7 @@ impl Parser<'_> {
             }
             Head::Broken => return Ok(()),
             Head::Shader => StatementKind::Shader { body, end },
-            Head::Loop(head) => StatementKind::Loop(Box::new(head), body),
+            Head::Loop(head) => StatementKind::Loop(head, body),
             Head::If(mut arms, condition) => {
                 arms.push((condition, body));
                 StatementKind::If(arms)

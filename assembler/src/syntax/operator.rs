@@ -1,5 +1,7 @@
 //! C's binary operators and integer literals, which SP3 and `#if` share.
 
+use crate::token::Kind;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Operator {
     Add,
@@ -25,6 +27,46 @@ pub(crate) enum Operator {
 use Operator::*;
 
 impl Operator {
+    pub fn of_token(kind: Kind) -> Option<Operator> {
+        Some(match kind {
+            Kind::OrOr => LogicalOr,
+            Kind::AndAnd => LogicalAnd,
+            Kind::Or => Or,
+            Kind::Xor => Xor,
+            Kind::And => And,
+            Kind::Equal => Equal,
+            Kind::NotEqual => NotEqual,
+            Kind::Less => Less,
+            Kind::LessEqual => LessEqual,
+            Kind::Greater => Greater,
+            Kind::GreaterEqual => GreaterEqual,
+            Kind::ShiftLeft => ShiftLeft,
+            Kind::ShiftRight => ShiftRight,
+            Kind::Plus => Add,
+            Kind::Minus => Subtract,
+            Kind::Star => Multiply,
+            Kind::Slash => Divide,
+            Kind::Percent => Remainder,
+            _ => return None,
+        })
+    }
+
+    /// A higher one binds more tightly.
+    pub fn precedence(self) -> u8 {
+        match self {
+            LogicalOr => 0,
+            LogicalAnd => 1,
+            Or => 2,
+            Xor => 3,
+            And => 4,
+            Equal | NotEqual => 5,
+            Less | LessEqual | Greater | GreaterEqual => 6,
+            ShiftLeft | ShiftRight => 7,
+            Add | Subtract => 8,
+            Multiply | Divide | Remainder => 9,
+        }
+    }
+
     /// The operator of an assignment such as `+=`.
     pub fn of_assignment(text: &str) -> Operator {
         match text {

@@ -105,7 +105,7 @@ pub(crate) enum Line {
     Shader,
     If(ExpressionId),
     Else(Option<ExpressionId>),
-    Loop(LoopHead),
+    Loop(Box<LoopHead>),
     End,
 }
 
@@ -130,6 +130,13 @@ pub(crate) enum Expression {
     Half(ExpressionId, Name),
 }
 
+/// An operand of a binary operator. Its extent includes any parentheses.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Operand {
+    pub id: ExpressionId,
+    pub extent: Extent,
+}
+
 /// Expressions refer to each other by index, so that no depth of them overflows the stack when
 /// they are dropped.
 #[derive(Debug, Default)]
@@ -147,6 +154,32 @@ impl Expressions {
 
     pub fn extent(&self, id: ExpressionId) -> Extent {
         self.0[id.0 as usize].1
+    }
+
+    /// Groups `a + b * c` by precedence, and equal operators from the left.
+    pub fn chain(&mut self, first: Operand, rest: Vec<(Operator, Operand)>) -> ExpressionId {
+        let mut waiting: Vec<(Operand, Operator)> = Vec::new();
+        let mut right = first;
+        for next in rest.into_iter().map(Some).chain([None]) {
+            let lowest = next.map_or(0, |(operator, _)| operator.precedence());
+            while let Some((left, operator)) =
+                waiting.pop_if(|(_, operator)| operator.precedence() >= lowest)
+            {
+                let extent = Extent {
+                    start: left.extent.start,
+                    end: right.extent.end,
+                };
+                let binary = Expression::Binary(operator, left.id, right.id);
+                right = Operand {
+                    id: self.add(extent.start as usize, binary, extent.end as usize),
+                    extent,
+                };
+            }
+            if let Some((operator, operand)) = next {
+                waiting.push((std::mem::replace(&mut right, operand), operator));
+            }
+        }
+        right.id
     }
 
     /// `name = name OPERATOR value`.

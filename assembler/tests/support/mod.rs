@@ -136,7 +136,11 @@ pub fn assert_llvm_gives(target: Target, source: &str, expected: &[u32]) {
         let lines = |words| {
             let lines = disassemble(target, words, Syntax::Llvm).lines.into_iter();
             lines
-                .filter(|line| !line.text.contains(" L_"))
+                .filter(|line| {
+                    line.instruction
+                        .and_then(|it| it.branch_offset_words())
+                        .is_none()
+                })
                 .map(|line| (line.text, line.words))
         };
         let first = lines(expected)

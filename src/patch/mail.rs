@@ -1,6 +1,6 @@
 //! Finds the patch texts in a file: a plain diff, one mail, or an mbox series.
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use mail_parser::decoders::base64::base64_decode;
 use mail_parser::decoders::quoted_printable::quoted_printable_decode;
 use mail_parser::{Encoding, MessageParser, MessagePart, PartType};
@@ -113,6 +113,17 @@ fn is_mail(text: &str) -> bool {
 }
 
 fn decode(mail: &str) -> Result<Message> {
+    // The parser's result nests as deeply as the parts do, and dropping it recurses.
+    const MAX_PARTS: usize = 1000;
+    let starts_part = |line: &&str| {
+        line.get(..12)
+            .is_some_and(|name| name.eq_ignore_ascii_case("content-type"))
+    };
+    ensure!(
+        mail.lines().filter(starts_part).count() <= MAX_PARTS,
+        "it is over the limit of {MAX_PARTS} MIME parts"
+    );
+
     // Blanks on the line that ends the headers would make the body a part of the last one.
     let is_header = |line: &&str| !line.trim().is_empty();
     let headers = mail.split_inclusive('\n').take_while(is_header);
@@ -133,7 +144,7 @@ fn decode(mail: &str) -> Result<Message> {
 /// Appends the body and the attachments, of forwarded mail too.
 fn append_text(mail: &mail_parser::Message, body: &mut String, depth: usize) -> Result<()> {
     const MAX_DEPTH: usize = 16;
-    anyhow::ensure!(
+    ensure!(
         depth < MAX_DEPTH,
         "it is over the limit of {MAX_DEPTH} nested mails"
     );

@@ -181,6 +181,13 @@ fn endless_or_wasteful_input_is_refused_within_a_gibibyte() {
         ),
     );
     sandbox.write(&in_tree("cwsr_trap_handler_large.asm"), "x".repeat(8 << 20));
+    sandbox.write(
+        "nested.eml",
+        format!(
+            "From: a\n{}",
+            "Content-Type: message/rfc822\n\n".repeat(100_000)
+        ),
+    );
     let copy = |n| {
         format!("diff --git a/cwsr_trap_handler_large.asm b/cwsr_trap_handler_{n}.asm\ncopy to x\n")
     };
@@ -195,6 +202,10 @@ fn endless_or_wasteful_input_is_refused_within_a_gibibyte() {
         (
             "check --kernel linux --patch copies.diff",
             "limit of 512 MiB",
+        ),
+        (
+            "check --kernel linux --patch nested.eml",
+            "limit of 1000 MIME parts",
         ),
         ("asm device.asm", "not a regular file"),
     ] {

@@ -6,12 +6,15 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use cwsr_assembler::Label;
+use cwsr_isa::Target;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;
 
+use crate::code::Code;
+use crate::diff::{Diff, Width};
 use crate::format::header::Header;
-use crate::format::{elf, hex};
+use crate::format::{elf, hex, listing};
 use crate::tree::{self, Tree};
 use crate::{patch, text};
 
@@ -84,6 +87,14 @@ fn sample_elf() -> Vec<u8> {
     .unwrap()
 }
 
+/// Any words, and many that are short branches on one generation or another.
+fn words() -> impl Strategy<Value = Vec<u32>> {
+    let branch = (select(&[0xbfa0_0000, 0xbf82_0000][..]), -8..8i16);
+    let branch =
+        branch.prop_map(|(opcode, distance): (u32, _)| opcode | u32::from(distance as u16));
+    prop::collection::vec(prop_oneof![any::<u32>(), branch], 0..16)
+}
+
 proptest! {
     #![proptest_config(config())]
 
@@ -100,6 +111,16 @@ proptest! {
         for array in others {
             prop_assert_eq!(&new.array(&array.name).unwrap().words, &array.words);
         }
+    }
+
+    #[test]
+    fn any_words_can_be_listed_and_compared(target in select(&Target::ALL[..]), old in words(), new in words()) {
+        let code = |words| Code::new(words, target, None);
+        let listing = listing::write(&code(&old));
+        let mut digits = old.iter().map(|word| format!("{word:08x}"));
+        prop_assert!(digits.all(|word| listing.contains(&word)));
+        let diff = Diff::new(code(&old), code(&new)).render("old", "new", Width::Full);
+        prop_assert_eq!(diff.contains("@@ -"), old != new);
     }
 
     #[test]

@@ -12,6 +12,8 @@ use support::{assert_llvm_gives, assert_preprocesses_as_cpp, filter, words};
 const AMDKFD: &str = "drivers/gpu/drm/amd/amdkfd";
 const HEADER: &str = "cwsr_trap_handler.h";
 
+type Arrays = Vec<(Target, Vec<u32>)>;
+
 #[test]
 #[ignore = "needs kernel trees in CWSR_KERNELS"]
 fn every_array_follows_from_its_source() {
@@ -140,7 +142,7 @@ fn kernels() -> PathBuf {
 }
 
 /// Linux 6.12 and 7.3 must be there. Any other tree beside them is checked too.
-fn arrays_of_each_tree() -> Vec<(PathBuf, Vec<(Target, Vec<u32>)>)> {
+fn arrays_of_each_tree() -> Vec<(PathBuf, Arrays)> {
     for (version, count) in [("6.12", 9), ("7.3", 11)] {
         assert!(
             arrays(&kernels().join(version).join(AMDKFD)).len() >= count,
@@ -156,7 +158,7 @@ fn arrays_of_each_tree() -> Vec<(PathBuf, Vec<(Target, Vec<u32>)>)> {
         .collect()
 }
 
-fn arrays(tree: &Path) -> Vec<(Target, Vec<u32>)> {
+fn arrays(tree: &Path) -> Arrays {
     let header = std::fs::read_to_string(tree.join(HEADER)).unwrap();
     let array = |text: &str| {
         let (name, rest) = text.split_once('[').unwrap();

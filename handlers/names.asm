@@ -30,6 +30,9 @@ var is_wave64 = ttmp8
 var limit = ttmp9
 var work = ttmp10
 
+// During a restore, s0-s15 hold the hardware block: `saved[SLOT_MODE]` is the saved MODE.
+var saved = s0
+
 // The high word of the PC has room for more than the address.
 var PC_ADDRESS_MASK = 0xFFFF
 var PC_OWED_VGPRS_SHIFT = 16    // ours: the allocation that a restore had to give up on

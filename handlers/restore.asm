@@ -1,7 +1,4 @@
-// Rebuilding a wave from its record. The SGPRs come back last, so until then s0-s15 hold the
-// hardware block: `saved[SLOT_MODE]` is the saved MODE.
-
-var saved = s0
+// Rebuilding a wave from its record. The SGPRs come back last, so until then they are free.
 
 function open_record
     take_record_from_exec()

@@ -3,6 +3,7 @@
 // The commands that use the rest of the shared modules are still to come.
 #![allow(dead_code)]
 
+mod case_file;
 mod code;
 mod commands;
 mod diff;
@@ -14,11 +15,13 @@ mod handler;
 mod log;
 mod output;
 mod patch;
+mod replay;
 mod source;
 mod status;
 mod survey;
 mod text;
 mod tree;
+mod verify;
 
 use std::process::ExitCode;
 
@@ -39,6 +42,7 @@ Examples:
   cwsr check --kernel ~/linux                  Is the header what the sources produce?
   cwsr check --kernel ~/linux --patch v2.mbx   Is it still, after this series?
   cwsr regen --kernel ~/linux                  Rebuild the header
+  cwsr verify --kernel ~/linux                 Does a wave come back from save and restore?
 
 Exit status:
   0  All is well
@@ -56,6 +60,8 @@ enum Command {
     Diff(commands::diff::Args),
     Check(commands::check::Args),
     Regen(commands::regen::Args),
+    Verify(verify::Args),
+    Replay(replay::Args),
     Completions(commands::completions::Args),
     Man(commands::man::Args),
 }
@@ -67,6 +73,8 @@ fn main() -> ExitCode {
         Command::Diff(args) => commands::diff::run(&args),
         Command::Check(args) => commands::check::run(&args),
         Command::Regen(args) => commands::regen::run(&args),
+        Command::Verify(args) => verify::run(&args),
+        Command::Replay(args) => replay::run(&args),
         Command::Completions(args) => commands::completions::run(&args),
         Command::Man(args) => commands::man::run(&args),
     };

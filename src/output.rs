@@ -88,3 +88,25 @@ pub fn printable(text: &str) -> String {
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
+
+/// Lines short enough to paste into a mail, each with its line end. Words are never cut.
+pub fn wrapped(first_prefix: &str, other_prefix: &str, text: &str) -> String {
+    const COLUMNS: usize = 76;
+    let width = |text: &str| {
+        anstream::adapter::strip_str(text)
+            .map(|part| part.chars().count())
+            .sum::<usize>()
+    };
+    let (mut lines, mut line, mut is_empty) = (String::new(), first_prefix.to_owned(), true);
+    for word in text.split_whitespace() {
+        if !is_empty && width(&line) + 1 + width(word) > COLUMNS {
+            lines += &std::mem::replace(&mut line, other_prefix.to_owned());
+            lines.push('\n');
+        } else if !is_empty {
+            line.push(' ');
+        }
+        line += word;
+        is_empty = false;
+    }
+    lines + &line + "\n"
+}

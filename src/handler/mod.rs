@@ -12,9 +12,7 @@ use cwsr_assembler::Image;
 use cwsr_isa::Target;
 use serde::{Deserialize, Serialize};
 
-#[allow(unused_imports)]
-pub use self::args::HandlerArgs;
-pub use self::args::{DefineArgs, InputArgs, KernelArgs};
+pub use self::args::{DefineArgs, HandlerArgs, InputArgs, KernelArgs};
 use crate::code::Code;
 use crate::format;
 use crate::format::header::Header;

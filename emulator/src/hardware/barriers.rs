@@ -1,0 +1,261 @@
+//! The barriers of a cluster of workgroups.
+
+use std::fmt;
+
+use crate::case::{MAX_GROUPS, MAX_WAVES};
+use crate::word::{low_bits, set_bits};
+
+pub(crate) const NAMED_BARRIERS: usize = 16;
+
+/// One of the barriers that a wave can use.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum BarrierId {
+    /// The workgroup's, id -1.
+    Group,
+    /// The workgroup's barrier for handlers, id -2.
+    Trap,
+    /// The cluster's, id -3.
+    Cluster,
+    /// The cluster's barrier for handlers, id -4.
+    ClusterTrap,
+    /// Ids 1 to 16.
+    Named(u8),
+}
+
+impl BarrierId {
+    pub(crate) fn is_for_shaders(self) -> bool {
+        !matches!(self, Self::Trap | Self::ClusterTrap)
+    }
+
+    pub(crate) fn class(self) -> &'static str {
+        match self {
+            Self::Group => "group barrier",
+            Self::Trap => "trap barrier",
+            Self::Cluster => "cluster barrier",
+            Self::ClusterTrap => "cluster trap barrier",
+            Self::Named(_) => "named barrier",
+        }
+    }
+
+    /// Which of a wave's complete bits it sets. The named barriers share one.
+    fn bit(self) -> usize {
+        match self {
+            Self::Group => 0,
+            Self::Trap => 1,
+            Self::Cluster => 2,
+            Self::ClusterTrap => 3,
+            Self::Named(_) => 4,
+        }
+    }
+}
+
+impl fmt::Display for BarrierId {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Named(number) => write!(formatter, "named barrier {number}"),
+            _ => write!(formatter, "the {}", self.class()),
+        }
+    }
+}
+
+/// What `s_get_barrier_state` tells.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct BarrierCounts {
+    /// The signals that complete it.
+    pub members: u8,
+    /// The signals so far.
+    pub signals: u8,
+}
+
+impl BarrierCounts {
+    pub(crate) fn state_word(self) -> u32 {
+        1 | u32::from(self.members) << 4 | u32::from(self.signals) << 16
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Signal {
+    pub was_first: bool,
+    pub completed: bool,
+}
+
+#[derive(Clone, Debug, Hash)]
+pub(crate) struct Barriers {
+    group_size: u32,
+    groups: usize,
+    named_count: u8,
+    /// A bit for each wave that counts as a member.
+    present: u64,
+    /// By [`BarrierId::bit`], a bit for each wave.
+    complete: [u64; 5],
+    /// By group and [`BarrierId::bit`]. The cluster's barriers are kept with group 0.
+    signals: [[u8; 4]; MAX_GROUPS],
+    named: [[BarrierCounts; NAMED_BARRIERS]; MAX_GROUPS],
+    joined: [u8; MAX_WAVES],
+}
+
+impl Barriers {
+    pub fn new(group_size: u32, groups: u32, named_count: u32) -> Barriers {
+        Barriers {
+            group_size,
+            groups: groups as usize,
+            named_count: named_count as u8,
+            present: low_bits(group_size * groups),
+            complete: [0; 5],
+            signals: Default::default(),
+            named: Default::default(),
+            joined: [0; MAX_WAVES],
+        }
+    }
+
+    /// Empties every barrier, for the waves that `survivors` still counts.
+    pub fn relaunch(&mut self, survivors: &Barriers) {
+        *self = Barriers::new(self.group_size, self.groups as u32, self.named_count.into());
+        self.present = survivors.present;
+    }
+
+    pub fn group_of(&self, wave: usize) -> usize {
+        wave / self.group_size as usize
+    }
+
+    /// The members of the group that `wave` is or was in.
+    pub fn siblings(&self, wave: usize) -> u64 {
+        self.group_members(self.group_of(wave))
+    }
+
+    fn group_members(&self, group: usize) -> u64 {
+        self.present & low_bits(self.group_size) << (group as u32 * self.group_size)
+    }
+
+    pub fn named_count(&self) -> u8 {
+        self.named_count
+    }
+
+    pub fn exists(&self, id: BarrierId) -> bool {
+        match id {
+            BarrierId::Group | BarrierId::Trap => self.group_size > 1,
+            BarrierId::Cluster | BarrierId::ClusterTrap => self.groups > 1,
+            BarrierId::Named(number) => (1..=self.named_count).contains(&number),
+        }
+    }
+
+    /// The barriers that exist and belong to the shader.
+    pub fn shader_barriers(&self) -> impl Iterator<Item = BarrierId> + use<> {
+        let fixed = [BarrierId::Group, BarrierId::Cluster].map(|id| self.exists(id).then_some(id));
+        fixed
+            .into_iter()
+            .flatten()
+            .chain((1..=self.named_count).map(BarrierId::Named))
+    }
+
+    pub fn counts(&self, wave: usize, id: BarrierId) -> Option<BarrierCounts> {
+        let group = self.group_of(wave);
+        let (members, signals) = match id {
+            _ if !self.exists(id) => return None,
+            BarrierId::Named(number) => return Some(self.named[group][usize::from(number) - 1]),
+            BarrierId::Group | BarrierId::Trap => (
+                self.siblings(wave).count_ones() as usize,
+                self.signals[group][id.bit()],
+            ),
+            BarrierId::Cluster | BarrierId::ClusterTrap => {
+                let groups = (0..self.groups).filter(|&group| self.group_members(group) != 0);
+                (groups.count(), self.signals[0][id.bit()])
+            }
+        };
+        Some(BarrierCounts {
+            members: members as u8,
+            signals,
+        })
+    }
+
+    /// Members can be set for named barriers only.
+    pub fn set_counts(&mut self, wave: usize, id: BarrierId, counts: BarrierCounts) {
+        let group = self.group_of(wave);
+        match id {
+            _ if !self.exists(id) => {}
+            BarrierId::Named(number) => self.named[group][usize::from(number) - 1] = counts,
+            BarrierId::Group | BarrierId::Trap => self.signals[group][id.bit()] = counts.signals,
+            BarrierId::Cluster | BarrierId::ClusterTrap => {
+                self.signals[0][id.bit()] = counts.signals
+            }
+        }
+    }
+
+    pub fn signal(&mut self, wave: usize, id: BarrierId) -> Signal {
+        let Some(counts) = self.counts(wave, id) else {
+            return Signal::default();
+        };
+        self.set_counts(
+            wave,
+            id,
+            BarrierCounts {
+                signals: (counts.signals + 1) & 0x7F,
+                ..counts
+            },
+        );
+        Signal {
+            was_first: counts.signals == 0,
+            completed: self.complete_if_due(wave, id),
+        }
+    }
+
+    fn complete_if_due(&mut self, wave: usize, id: BarrierId) -> bool {
+        let Some(counts) = self.counts(wave, id) else {
+            return false;
+        };
+        if counts.members == 0 || counts.signals < counts.members {
+            return false;
+        }
+        self.set_counts(
+            wave,
+            id,
+            BarrierCounts {
+                signals: 0,
+                ..counts
+            },
+        );
+        self.complete[id.bit()] |= match id {
+            BarrierId::Group | BarrierId::Trap => self.siblings(wave),
+            BarrierId::Cluster | BarrierId::ClusterTrap => self.present,
+            BarrierId::Named(number) => (set_bits(self.siblings(wave)))
+                .filter(|&sibling| self.joined[sibling] == number)
+                .fold(0, |waves, sibling| waves | 1 << sibling),
+        };
+        true
+    }
+
+    /// Takes out a wave that ends. Returns a barrier of the shader's that this completed.
+    pub fn leave(&mut self, wave: usize) -> Option<BarrierId> {
+        self.present &= !(1 << wave);
+        [
+            BarrierId::Trap,
+            BarrierId::ClusterTrap,
+            BarrierId::Cluster,
+            BarrierId::Group,
+        ]
+        .map(|id| (self.complete_if_due(wave, id) && id.is_for_shaders()).then_some(id))
+        .into_iter()
+        .flatten()
+        .next_back()
+    }
+
+    pub fn is_complete(&self, wave: usize, id: BarrierId) -> bool {
+        self.complete[id.bit()] >> wave & 1 == 1
+    }
+
+    pub fn set_complete(&mut self, wave: usize, id: BarrierId, is_complete: bool) {
+        let bits = &mut self.complete[id.bit()];
+        *bits = *bits & !(1 << wave) | u64::from(is_complete) << wave;
+    }
+
+    /// Whether a wait would go through now.
+    pub fn is_open(&self, wave: usize, id: BarrierId) -> bool {
+        !self.exists(id) || self.is_complete(wave, id)
+    }
+
+    pub fn join(&mut self, wave: usize, number: u8) {
+        self.joined[wave] = number;
+    }
+}

@@ -1,0 +1,201 @@
+//! What may still be in flight, and which waits settle it.
+//!
+//! Results are written at once. Only the knowledge that they might not have been is kept.
+
+use std::ops::Range;
+
+use crate::program::Site;
+use crate::program::op::Wait;
+use crate::registers::Slot;
+
+/// An operation's place in the order of its counter, from 1.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Ticket(u32);
+
+impl Ticket {
+    pub const NONE: Ticket = Ticket(0);
+}
+
+/// A counter whose operations finish in order.
+#[derive(Clone, Debug, Hash)]
+pub(crate) struct Queue {
+    issued: u32,
+    finished: u32,
+    sites: [Site; Queue::DEPTH as usize + 1],
+}
+
+impl Default for Queue {
+    fn default() -> Self {
+        Queue {
+            issued: 0,
+            finished: 0,
+            sites: [Site(0); Queue::DEPTH as usize + 1],
+        }
+    }
+}
+
+impl Queue {
+    /// A full counter stalls issue, so nothing older than this is outstanding.
+    const DEPTH: u32 = 63;
+
+    #[inline(always)]
+    pub fn issue(&mut self, site: Site) -> Ticket {
+        self.issued += 1;
+        self.sites[(self.issued & Self::DEPTH) as usize] = site;
+        Ticket(self.issued)
+    }
+
+    #[inline(always)]
+    pub fn wait(&mut self, at_most: u32) {
+        self.finished = self.finished.max(self.issued.saturating_sub(at_most));
+    }
+
+    /// The instruction behind `ticket`, if it may be unfinished.
+    #[inline(always)]
+    pub fn pending(&self, ticket: Ticket) -> Option<Site> {
+        (ticket.0 > self.finished && self.issued - ticket.0 < Self::DEPTH)
+            .then(|| self.sites[(ticket.0 & Self::DEPTH) as usize])
+    }
+
+    pub fn newest_pending(&self) -> Option<Site> {
+        self.pending(Ticket(self.issued))
+    }
+}
+
+/// How a scalar result comes back through KMcnt.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Arrival {
+    AnyOrder,
+    /// In order with other messages.
+    Message,
+    /// Also settled by the wait for the barrier.
+    WithBarrier,
+}
+
+#[derive(Clone, Copy, Debug, Hash)]
+pub(crate) struct ScalarResult {
+    pub registers: u128,
+    pub site: Site,
+    pub arrival: Arrival,
+}
+
+#[derive(Clone, Debug, Default, Hash)]
+pub(crate) struct Counters {
+    pub loads: Queue,
+    pub stores: Queue,
+    pub lds: Queue,
+    scalar_results: Vec<ScalarResult>,
+    /// The registers of all `scalar_results`.
+    pub scalars_in_flight: u128,
+    pub last_lds_store: Ticket,
+    /// The last store to memory, and the addresses written since stores were last all finished.
+    last_store: Ticket,
+    stored: Range<u64>,
+}
+
+impl Counters {
+    /// More are not kept apart, which bounds the work for code that never waits.
+    const SCALAR_DEPTH: usize = 64;
+
+    pub fn expect_scalars(&mut self, registers: u128, site: Site, arrival: Arrival) {
+        self.scalars_in_flight |= registers;
+        match self.scalar_results.get_mut(Self::SCALAR_DEPTH) {
+            Some(last) => {
+                last.registers |= registers;
+                last.arrival = Arrival::AnyOrder;
+            }
+            None => self.scalar_results.push(ScalarResult {
+                registers,
+                site,
+                arrival,
+            }),
+        }
+    }
+
+    #[inline(always)]
+    pub fn wait(&mut self, wait: &Wait) {
+        self.loads.wait(wait.loads);
+        self.stores.wait(wait.stores);
+        self.lds.wait(wait.lds);
+        match wait.scalar {
+            0 => {
+                self.scalar_results.clear();
+                self.scalars_in_flight = 0;
+            }
+            Wait::ANY => {}
+            at_most => self.wait_for_messages(at_most as usize),
+        }
+    }
+
+    /// A message is finished if it and those after it are more than the counter allows.
+    fn wait_for_messages(&mut self, at_most: usize) {
+        let is_message = |result: &ScalarResult| result.arrival == Arrival::Message;
+        let mut left = self
+            .scalar_results
+            .iter()
+            .filter(|result| is_message(result))
+            .count();
+        self.settle(|result| {
+            let is_finished = is_message(result) && left > at_most;
+            left -= usize::from(is_finished);
+            is_finished
+        });
+    }
+
+    pub fn settle(&mut self, mut is_finished: impl FnMut(&ScalarResult) -> bool) {
+        self.scalar_results.retain(|result| !is_finished(result));
+        self.scalars_in_flight = self
+            .scalar_results
+            .iter()
+            .fold(0, |all, result| all | result.registers);
+    }
+
+    /// One of `registers` that is in flight, and the instruction that loads it.
+    pub fn pending_scalar(&self, registers: u128) -> Option<(Slot, Site)> {
+        let result = self
+            .scalar_results
+            .iter()
+            .find(|result| result.registers & registers != 0)?;
+        Some((
+            Slot((result.registers & registers).trailing_zeros() as u8),
+            result.site,
+        ))
+    }
+
+    /// Any instruction whose result may not have arrived.
+    pub fn pending_result(&self) -> Option<Site> {
+        let last_lds_load = self
+            .lds
+            .newest_pending()
+            .filter(|_| self.pending_lds_store().is_none());
+        (self.pending_scalar(u128::MAX).map(|(_, site)| site))
+            .or(self.loads.newest_pending())
+            .or(last_lds_load)
+    }
+
+    pub fn pending_anything(&self) -> Option<Site> {
+        self.pending_result()
+            .or(self.stores.newest_pending())
+            .or(self.lds.newest_pending())
+    }
+
+    pub fn pending_lds_store(&self) -> Option<Site> {
+        self.lds.pending(self.last_lds_store)
+    }
+
+    /// Notes addresses for the store that was issued last.
+    #[inline(always)]
+    pub fn note_stored(&mut self, addresses: Range<u64>) {
+        self.stored = if self.last_store.0 > self.stores.finished {
+            self.stored.start.min(addresses.start)..self.stored.end.max(addresses.end)
+        } else {
+            addresses
+        };
+        self.last_store = Ticket(self.stores.issued);
+    }
+
+    pub fn pending_store_to(&self, addresses: Range<u64>) -> Option<Site> {
+        let overlaps = addresses.start < self.stored.end && self.stored.start < addresses.end;
+        self.stores.pending(self.last_store).filter(|_| overlaps)
+    }
+}

@@ -1,0 +1,105 @@
+//! Lowers scalar ALU instructions.
+
+use cwsr_isa::{Field, Format};
+
+use super::op::{Destination, IndexedMove, Indexing, Kind, ScalarOp, Source};
+use super::operand::Operands;
+use super::scalar_table::{Scc, Semantics, semantics};
+use crate::registers::Slot;
+
+pub(super) fn lower(operands: &Operands) -> Option<Kind> {
+    let mnemonic = operands.mnemonic();
+    if mnemonic.starts_with("s_movrel") {
+        return indexed_move(operands);
+    }
+    for (infix, keeps_old) in [("_saveexec", true), ("_wrexec", false)] {
+        if mnemonic.contains(infix) {
+            let semantics = semantics(&mnemonic.replace(infix, ""))?;
+            let wide = semantics.0[0] == 2;
+            let sources = [
+                operands.source(Field::Ssrc0, wide)?,
+                Source::register(Slot::EXEC, wide),
+            ];
+            return Some(Kind::SaveExec {
+                op: build(operands, semantics, sources)?,
+                keeps_old,
+            });
+        }
+    }
+    let semantics = semantics(mnemonic)?;
+    let sources = sources(operands, semantics)?;
+    build(operands, semantics, sources).map(Kind::Scalar)
+}
+
+fn sources(operands: &Operands, (sizes, ..): Semantics) -> Option<[Source; 2]> {
+    let mnemonic = operands.mnemonic();
+    let read = |field, dwords: u8| match dwords {
+        0 => Some(Source::ZERO),
+        _ => operands.source(field, dwords == 2),
+    };
+    let [_, a, b] = sizes;
+    let sources = match operands.0.format() {
+        // These do not care about the order, or want the immediate first.
+        Format::Sopk => {
+            let immediate = Source::constant(u64::from(operands.immediate()? as i16 as u32));
+            [immediate, read(Field::Sdst, b)?]
+        }
+        Format::Sop1 if mnemonic.starts_with("s_bitset") => {
+            [read(Field::Sdst, a)?, read(Field::Ssrc0, b)?]
+        }
+        Format::Sop1 => [read(Field::Ssrc0, a)?, read(Field::Sdst, b)?],
+        _ => [read(Field::Ssrc0, a)?, read(Field::Ssrc1, b)?],
+    };
+    // The idioms whose result does not depend on the register, defined or not.
+    let cancels = ["s_xor", "s_xnor", "s_sub", "s_cmp_", "s_and_not1"];
+    if sources[0] == sources[1] && cancels.iter().any(|start| mnemonic.starts_with(start)) {
+        return Some([Source::ZERO; 2]);
+    }
+    Some(sources)
+}
+
+fn build(operands: &Operands, semantics: Semantics, [a, b]: [Source; 2]) -> Option<ScalarOp> {
+    let (sizes, scc, spread, function) = semantics;
+    Some(ScalarOp {
+        function,
+        a,
+        b,
+        destination: match sizes[0] {
+            0 => Destination::NONE,
+            dwords => operands.destination(Field::Sdst, dwords == 2)?,
+        },
+        scc_in: if matches!(scc, Scc::Read | Scc::Both) {
+            Slot::SCC
+        } else {
+            Slot::ZERO
+        },
+        scc_out: if matches!(scc, Scc::Written | Scc::Both) {
+            Slot::SCC
+        } else {
+            Slot::SINK
+        },
+        spread,
+    })
+}
+
+fn indexed_move(operands: &Operands) -> Option<Kind> {
+    let (indexing, wide) = match operands.mnemonic() {
+        "s_movrels_b32" => (Indexing::Source, false),
+        "s_movrels_b64" => (Indexing::Source, true),
+        "s_movreld_b32" => (Indexing::Destination, false),
+        "s_movreld_b64" => (Indexing::Destination, true),
+        "s_movrelsd_2_b32" => (Indexing::Split, false),
+        _ => return None,
+    };
+    let source = operands.source(Field::Ssrc0, wide)?;
+    let destination = operands.destination(Field::Sdst, wide)?.low;
+    let can_index = |slot: Slot| slot.0 < Slot::SCC.0;
+    let source_fits = indexing == Indexing::Destination || can_index(source.low);
+    let destination_fits = indexing == Indexing::Source || can_index(destination);
+    (source_fits && destination_fits).then_some(Kind::IndexedMove(IndexedMove {
+        source,
+        destination,
+        wide,
+        indexing,
+    }))
+}

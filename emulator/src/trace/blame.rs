@@ -1,0 +1,141 @@
+//! Follows a wrong word through the history of a run to the instruction responsible.
+
+use super::Step;
+use crate::fault::{Fault, Subject};
+use crate::place::Place;
+use crate::program::Site;
+use crate::story::Happening;
+
+type Culprit = (usize, Site);
+
+/// Moves a fault from where it showed to where it was made. `history` ends where it showed.
+pub(crate) fn assign(mut fault: Fault, history: &[Step]) -> Fault {
+    let verdict = match fault.subject {
+        Some(Subject::Lost { owner, from, to }) => Some(follow(history, owner, from, to)),
+        Some(Subject::Recorded { place, preemption }) => {
+            Some(writer(history, fault.wave, place, preemption))
+        }
+        None => None,
+    };
+    let Some((culprit, explanation)) = verdict else {
+        return fault;
+    };
+    fault.message += &format!("; {explanation}");
+    if let Some((wave, site)) = culprit.filter(|culprit| culprit.1 != fault.site) {
+        if matches!(fault.subject, Some(Subject::Lost { .. })) {
+            let (shown_in, shown_at) = (fault.wave, fault.site);
+            fault = fault.noting(shown_in, shown_at, "it shows here");
+        }
+        (fault.wave, fault.site) = (wave, site);
+    }
+    fault
+}
+
+fn tells(step: &Step, wave: usize, matches: impl Fn(Happening) -> bool) -> bool {
+    step.milestones
+        .iter()
+        .any(|milestone| milestone.wave == wave && matches(milestone.what))
+}
+
+/// Tracks every copy of the value from the trap on.
+fn follow(history: &[Step], owner: usize, from: Place, to: Place) -> (Option<Culprit>, String) {
+    let start = history.iter().rposition(|step| {
+        tells(step, owner, |what| {
+            matches!(what, Happening::Trapped { .. })
+        })
+    });
+    let mut copies = vec![from];
+    let (mut last_touch, mut last_write) = (None, None);
+    for step in &history[start.unwrap_or(0)..] {
+        let made: Vec<Place> = step
+            .flows
+            .iter()
+            .flat_map(|flow| copies.iter().filter_map(|&copy| flow.destination_of(copy)))
+            .collect();
+        let (writes, before) = (
+            |place| {
+                step.flows
+                    .iter()
+                    .any(|flow| flow.sources_of(place).is_some())
+            },
+            copies.len(),
+        );
+        copies.retain(|&copy| !writes(copy));
+        if copies.len() != before || !made.is_empty() {
+            last_touch = step.instruction();
+        }
+        if writes(to) {
+            last_write = step.instruction();
+        }
+        for place in made {
+            if !copies.contains(&place) {
+                copies.push(place);
+            }
+        }
+        if copies.is_empty() {
+            return (last_touch, "the last copy is overwritten here".to_owned());
+        }
+        for milestone in &step.milestones {
+            copies.retain(|&copy| !dies(copy, milestone.wave, milestone.what));
+            if dies(to, milestone.wave, milestone.what) {
+                last_write = None;
+            }
+            if copies.is_empty() {
+                return match last_touch {
+                    Some(_) => (
+                        last_touch,
+                        "it is last handled here, and does not reach the next restore".to_owned(),
+                    ),
+                    None => (
+                        milestone.site.map(|site| (milestone.wave, site)),
+                        "it is never saved".to_owned(),
+                    ),
+                };
+            }
+        }
+    }
+    match (last_write, copies.iter().find(|&&copy| copy != to)) {
+        (Some(_), _) => (last_write, "it is last written here".to_owned()),
+        (None, Some(copy)) => (None, format!("it is never restored from {copy}")),
+        (None, None) => (None, "the handler never writes it".to_owned()),
+    }
+}
+
+/// Whether a place loses its content when this happens to `wave`.
+pub(super) fn dies(place: Place, wave: usize, what: Happening) -> bool {
+    match place {
+        Place::Scalar { wave: owner, .. }
+        | Place::Hardware { wave: owner, .. }
+        | Place::Vgpr { wave: owner, .. } => owner == wave && what == Happening::Saved,
+        Place::Record { wave: owner, .. } => {
+            owner == wave && matches!(what, Happening::SaveBegan { .. })
+        }
+        Place::Lds { .. } => matches!(what, Happening::Relaunched { .. }),
+        Place::Scratch { .. } => false,
+    }
+}
+
+fn writer(
+    history: &[Step],
+    wave: usize,
+    place: Place,
+    preemption: usize,
+) -> (Option<Culprit>, String) {
+    let is_relaunch =
+        |what| matches!(what, Happening::Relaunched { preemption: at, .. } if at == preemption);
+    let end = history
+        .iter()
+        .position(|step| tells(step, wave, is_relaunch))
+        .unwrap_or(history.len());
+    let Some((store, sources)) = super::last_write(&history[..end], place) else {
+        return (None, "nothing is stored there".to_owned());
+    };
+    // A store moves many registers at once. The instruction that picked this one says more.
+    let picked = (sources.first())
+        .and_then(|&lane| super::last_write(&history[..store], lane))
+        .filter(|(_, sources)| matches!(sources[..], [Place::Scalar { .. }]));
+    (
+        history[picked.map_or(store, |(step, _)| step)].instruction(),
+        "it comes from here".to_owned(),
+    )
+}

@@ -1,0 +1,143 @@
+//! The TOML file that holds a case, with the model and the handler that it was found on.
+
+use std::ops::Range;
+use std::path::Path;
+
+use anyhow::{Context, Result, anyhow};
+use cwsr_emulator::{Case, CaseError, Model};
+use serde::de::IntoDeserializer;
+use serde::{Deserialize, Serialize};
+use toml::Spanned;
+use toml::de::{DeTable, DeValue};
+
+use crate::handler::{Handler, Origin};
+use crate::{files, output, text};
+
+/// The format that is written. A file without `version` is of the first.
+const VERSION: u32 = 1;
+
+pub struct CaseFile {
+    pub case: Case,
+    pub model: Model,
+    pub origin: Option<Origin>,
+    /// Of the handler's words.
+    pub sha256: Option<String>,
+    name: String,
+    text: String,
+}
+
+#[derive(Serialize)]
+struct Stored<'a> {
+    version: u32,
+    #[serde(flatten)]
+    case: &'a Case,
+    model: &'a Model,
+    handler: StoredHandler,
+}
+
+#[derive(Serialize)]
+struct StoredHandler {
+    #[serde(flatten)]
+    origin: Origin,
+    sha256: String,
+}
+
+/// The text of a case file, under a comment that says what it shows.
+pub fn to_text(comment: &str, case: &Case, model: &Model, handler: &Handler) -> Result<String> {
+    let handler = StoredHandler {
+        origin: handler.origin.absolute(),
+        sha256: handler.digest(),
+    };
+    let body = toml::to_string(&Stored {
+        version: VERSION,
+        case,
+        model,
+        handler,
+    })?;
+    Ok(output::wrapped("# ", "# ", comment) + &body)
+}
+
+impl CaseFile {
+    pub fn read(path: &Path) -> Result<CaseFile> {
+        CaseFile::parse(files::display_name(path), &files::read(path)?)
+    }
+
+    pub fn parse(name: String, bytes: &[u8]) -> Result<CaseFile> {
+        let text = text::decode(bytes);
+        let context = || format!("cannot read {name} as a case");
+        text::reject_conflict_markers(text.as_bytes()).with_context(context)?;
+        let pointed = |error: toml::de::Error| point(&name, &text, error.span(), error.message());
+        let mut table = DeTable::parse(&text).map_err(pointed)?;
+        if table.get_ref().is_empty() {
+            return Err(anyhow!("it has no keys")).with_context(context);
+        }
+
+        // The version comes first: a later format may have keys that this one does not know.
+        if let Some(value) = table.get_mut().remove("version") {
+            let span = value.span();
+            let version: u32 = take(value).map_err(pointed)?;
+            if version != VERSION {
+                let problem = format!("this cwsr reads cases of version {VERSION}, not {version}");
+                return Err(point(&name, &text, Some(span), &problem));
+            }
+        }
+        let model = table
+            .get_mut()
+            .remove("model")
+            .map(take)
+            .transpose()
+            .map_err(pointed)?;
+        let mut handler = table.get_mut().remove("handler");
+        let sha256 = match handler.as_mut().map(Spanned::get_mut) {
+            Some(DeValue::Table(keys)) => keys.remove("sha256"),
+            _ => None,
+        };
+        let sha256 = sha256.map(take).transpose().map_err(pointed)?;
+        let origin = handler.map(take).transpose().map_err(pointed)?;
+        let case = Case::deserialize(table.into_deserializer()).map_err(pointed)?;
+        Ok(CaseFile {
+            case,
+            model: model.unwrap_or_default(),
+            origin,
+            sha256,
+            name,
+            text,
+        })
+    }
+
+    /// Shows an error of the emulator's at the key that it is about.
+    pub fn locate(&self, error: &CaseError) -> anyhow::Error {
+        let span = DeTable::parse(&self.text).ok().and_then(|table| {
+            let top = DeValue::Table(table.into_inner());
+            let within = error
+                .preemption
+                .and_then(|index| top.get("preemption")?.get_ref().get(index));
+            let tables = [
+                within.map(Spanned::get_ref),
+                Some(&top),
+                top.get("model").map(Spanned::get_ref),
+            ];
+            tables
+                .into_iter()
+                .flatten()
+                .find_map(|table| table.get(error.key))
+                .map(Spanned::span)
+        });
+        point(&self.name, &self.text, span, &error.to_string())
+    }
+}
+
+fn take<'a, T: Deserialize<'a>>(value: Spanned<DeValue<'a>>) -> Result<T, toml::de::Error> {
+    T::deserialize(value.into_deserializer())
+}
+
+/// An error with the line that it is about.
+fn point(name: &str, source: &str, span: Option<Range<usize>>, problem: &str) -> anyhow::Error {
+    let problem = output::printable(&problem.chars().take(600).collect::<String>());
+    let Some(span) = span.filter(|span| span.start <= source.len()) else {
+        return anyhow!("{name}: {problem}");
+    };
+    let number = text::line_number(source.as_bytes(), span.start);
+    let line = text::excerpt(source.lines().nth(number - 1).unwrap_or_default());
+    anyhow!("{name}:{number}: {problem}\n{number:>5} | {line}")
+}

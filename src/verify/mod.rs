@@ -1,0 +1,355 @@
+//! `cwsr verify`, and what `replay` and `review` share with it.
+
+pub mod args;
+pub mod explain;
+pub mod json;
+pub mod summary;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use clap::ValueHint;
+use cwsr_emulator::{
+    Case, Failure, Model, Options, Program, ProgramError, Report, Scenario, Shard,
+};
+use indicatif::{ProgressBar, ProgressStyle};
+
+use self::args::{Allowance, JobArgs, ModelArgs};
+use self::explain::Subject;
+use crate::handler::{Handler, HandlerArgs, Origin};
+use crate::log::LogArgs;
+use crate::output::{self, BAD, GOOD};
+use crate::status::Status;
+use crate::{case_file, files};
+
+const MAX_CASES: u64 = 1 << 40;
+
+/// Run a handler through save and restore, and check that every wave comes back unharmed
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  cwsr verify                                        The built-in handler
+  cwsr verify --kernel ~/linux --patch series.mbx    A tree's gfx12 source, patched in memory
+  cwsr verify --kernel ~/linux --array gfx12_1_0
+  cwsr verify handler.asm --scenario bypass --cases 100000
+  cwsr verify --exhaustive --shard 1/4
+
+A pass is the result of a model. It does not replace a test on hardware.")]
+pub struct Args {
+    #[command(flatten)]
+    handler: HandlerArgs,
+    /// Run only this scenario [default: all that apply]
+    #[arg(long = "scenario", value_name = "NAME", value_parser = args::one_of(Scenario::ALL, Scenario::name))]
+    scenarios: Vec<Scenario>,
+    /// The cases of each scenario
+    #[arg(long, value_name = "N", default_value_t = Options::DEFAULT_CASES, value_parser = clap::value_parser!(u64).range(1..=MAX_CASES))]
+    cases: u64,
+    /// Decides every case and schedule
+    #[arg(long, value_name = "S", default_value_t = 0)]
+    seed: u64,
+    /// Enumerate all sizes, all arrivals during a restore, and all orders in small groups
+    #[arg(long, conflicts_with_all = ["scenarios", "cases"])]
+    exhaustive: bool,
+    /// Do the Ith of N parts, which together are exactly the whole run
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
+    #[command(flatten)]
+    jobs: JobArgs,
+    /// Whether to run waves with dynamic VGPRs; auto does if the handler has an s_alloc_vgpr
+    #[arg(long, value_enum, default_value_t = Dynamic::Auto)]
+    dynamic: Dynamic,
+    /// Print this finding, or all of this kind, without failing for it
+    #[arg(long = "allow", value_name = "KIND|ID")]
+    allowances: Vec<Allowance>,
+    /// Where to save the case of each finding
+    #[arg(long, value_name = "DIR", default_value = "cwsr-cases", value_hint = ValueHint::DirPath)]
+    out: PathBuf,
+    /// List the source lines and branch directions that no case reached
+    #[arg(long)]
+    coverage: bool,
+    /// Print the result as one JSON object
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    log: LogArgs,
+    #[command(flatten)]
+    model: ModelArgs,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Dynamic {
+    Auto,
+    On,
+    Off,
+}
+
+/// A failure whose case has a file.
+pub struct Saved<'a> {
+    pub failure: &'a Failure,
+    pub path: PathBuf,
+    pub is_allowed: bool,
+}
+
+pub fn run(args: &Args) -> Result<Status> {
+    let mut log = args.log.log();
+    let mut origin = args.handler.origin()?;
+    let model = args.model.apply(args::model_for(&origin));
+    args::fit_builtin(&mut origin, &model);
+    let handler = origin.load(&mut log)?;
+    log.enforce()?;
+    let Some(program) = decode(&handler)? else {
+        return Ok(Status::NotModelled);
+    };
+    let subject = Subject {
+        handler: &handler,
+        program: &program,
+    };
+    let Some(options) = args.options(subject)? else {
+        return Ok(Status::NotModelled);
+    };
+    let report = args
+        .jobs
+        .pool()?
+        .install(|| verify(&program, &model, &options))?;
+
+    let saved: Vec<Saved> = (report.failures.iter())
+        .map(|failure| Saved {
+            failure,
+            path: case_path(&args.out, &failure.finding.id),
+            is_allowed: args
+                .allowances
+                .iter()
+                .any(|allowance| allowance.covers(&failure.finding)),
+        })
+        .collect();
+    // A finding is printed even if its case cannot be saved.
+    let written = save_cases(&args.out, &handler, &model, &report);
+    if args.json {
+        output::line(format_args!(
+            "{:#}",
+            json::report(subject, &model, &report, &saved)
+        ))?;
+    } else {
+        output::print(args.to_text(subject, &model, &report, &saved))?;
+    }
+    written?;
+    for allowance in &args.allowances {
+        if !report
+            .failures
+            .iter()
+            .any(|failure| allowance.covers(&failure.finding))
+        {
+            output::note(format_args!(
+                "nothing was found that --allow {} accepts",
+                allowance.0
+            ));
+        }
+    }
+    Ok(match report.unmodelled {
+        Some(_) => Status::NotModelled,
+        None if saved.iter().all(|saved| saved.is_allowed) => Status::Success,
+        None => Status::Failure,
+    })
+}
+
+/// Decodes a handler, or says that its chip is not emulated and returns `None`.
+pub fn decode(handler: &Handler) -> Result<Option<Program>> {
+    match Program::new(handler.target, &handler.words) {
+        Err(error @ ProgramError::NotEmulated(_)) => {
+            output::error(&error.into());
+            Ok(None)
+        }
+        other => Ok(Some(other?)),
+    }
+}
+
+/// Verifies on the current thread pool, with a progress bar if standard error is a terminal.
+pub fn verify(program: &Program, model: &Model, options: &Options) -> Result<Report> {
+    let style = ProgressStyle::with_template("verifying {wide_bar} {percent:>3}% {elapsed}")?;
+    let bar = ProgressBar::no_length().with_style(style);
+    let is_shown = !bar.is_hidden();
+    let report = cwsr_emulator::verify(program, model, options, &|done, total| {
+        if is_shown {
+            if bar.length().is_none() {
+                bar.set_length(total);
+            }
+            bar.inc(done);
+        }
+    });
+    bar.finish_and_clear();
+    report.map_err(|error| anyhow::anyhow!("--{}: {}", error.key.replace('_', "-"), error.problem))
+}
+
+pub fn case_path(directory: &Path, name: &str) -> PathBuf {
+    directory.join(format!("{name}.toml"))
+}
+
+const UNMODELLED_CASE: &str = "unmodelled";
+
+/// Writes the case of each finding to its [`case_path`].
+pub fn save_cases(
+    directory: &Path,
+    handler: &Handler,
+    model: &Model,
+    report: &Report,
+) -> Result<()> {
+    let save = |name: &str, message: &str, case: &Case| {
+        fs::create_dir_all(directory)
+            .with_context(|| format!("cannot create {}", directory.display()))?;
+        let text = case_file::to_text(&format!("{name}: {message}"), case, model, handler)?;
+        files::write(&case_path(directory, name), text.as_bytes())
+    };
+    for Failure { finding, case, .. } in &report.failures {
+        save(&finding.id, &finding.message, case)?;
+    }
+    report
+        .unmodelled
+        .iter()
+        .try_for_each(|(what, case)| save(UNMODELLED_CASE, &what.to_string(), case))
+}
+
+/// The command that replays a case, as a shell takes it.
+pub fn replay_command(path: &Path) -> String {
+    let path = path.display().to_string();
+    let is_plain = path
+        .chars()
+        .all(|c| c.is_alphanumeric() || "/._-+".contains(c));
+    match is_plain {
+        true => format!("cwsr replay {path}"),
+        false => format!("cwsr replay '{}'", path.replace('\'', r"'\''")),
+    }
+}
+
+/// A finding with its smallest case and the way to replay that.
+pub fn describe(subject: Subject, saved: &Saved) -> String {
+    let Failure {
+        finding,
+        case,
+        cases,
+        ..
+    } = saved.failure;
+    let remarks = [
+        (
+            "smallest case",
+            format!(
+                "{case} (found in {})",
+                output::counted(*cases as usize, "case")
+            ),
+        ),
+        ("replay", replay_command(&saved.path)),
+    ];
+    subject.finding(finding, saved.is_allowed, &remarks)
+}
+
+impl Args {
+    /// `None` if they ask for something that the model lacks.
+    fn options(&self, subject: Subject) -> Result<Option<Options>> {
+        let target = subject.handler.target;
+        let named = self
+            .scenarios
+            .iter()
+            .find(|scenario| scenario.needs_dynamic_vgprs());
+        let is_wanted = match (self.dynamic, named) {
+            (Dynamic::Off, Some(scenario)) => {
+                bail!("the scenario {scenario} cannot run with --dynamic off")
+            }
+            (Dynamic::Off, None) => false,
+            (Dynamic::Auto, None) => {
+                subject.program.allocates_vgprs()
+                    || matches!(subject.handler.origin, Origin::Builtin { .. })
+            }
+            _ => true,
+        };
+        if is_wanted && !subject.program.can_be_dynamic() {
+            output::error(&anyhow::anyhow!(
+                "dynamic VGPRs are not modelled on {target}; --dynamic off runs the rest"
+            ));
+            return Ok(None);
+        }
+        let mut options = Options::default();
+        if !self.scenarios.is_empty() {
+            options
+                .scenarios
+                .retain(|scenario| self.scenarios.contains(scenario));
+        }
+        (options.cases, options.seed, options.dynamic) = (self.cases, self.seed, is_wanted);
+        (options.exhaustive, options.shard) =
+            (self.exhaustive, self.shard.unwrap_or(options.shard));
+        let only_static = self.scenarios == [Scenario::Static];
+        if !is_wanted && self.dynamic == Dynamic::Auto && !only_static {
+            output::note(match subject.program.can_be_dynamic() {
+                true => "the handler has no s_alloc_vgpr, so dynamic VGPRs are skipped; --dynamic on runs them".to_owned(),
+                false => format!("dynamic VGPRs are not modelled on {target}, so those scenarios are skipped"),
+            });
+        }
+        Ok(Some(options))
+    }
+
+    fn to_text(&self, subject: Subject, model: &Model, report: &Report, saved: &[Saved]) -> String {
+        let mut text: String = saved
+            .iter()
+            .map(|saved| describe(subject, saved) + "\n")
+            .collect();
+        if let Some((unmodelled, _)) = &report.unmodelled {
+            text += &subject.unmodelled(unmodelled);
+            text += &explain::remark(
+                "replay",
+                &replay_command(&case_path(&self.out, UNMODELLED_CASE)),
+            );
+            text.push('\n');
+        }
+        text += &summary::warnings(subject, &report.coverage);
+
+        let handler = subject.handler;
+        let mut settings = format!(
+            "{}: {}, {} words",
+            handler.origin,
+            handler.target,
+            handler.words.len()
+        );
+        if report
+            .parts
+            .iter()
+            .any(|part| part.counts.failed_allocations != 0)
+        {
+            let (block, reserve) = (model.block_size.vgprs(), model.scratch_reserve_bytes());
+            settings += &format!("; blocks of {block}, scratch reserve {reserve}");
+        }
+        settings += &format!("; seed {}", self.seed);
+        settings.extend(
+            model
+                .assume
+                .iter()
+                .map(|assumption| format!("; assuming {assumption}")),
+        );
+        settings.extend(self.shard.map(|shard| format!("; shard {shard}")));
+        text += &output::wrapped("", "", &output::printable(&settings));
+        text += &format!("{}\n", summary::table(report));
+        text += &summary::coverage(subject, &report.coverage, self.coverage);
+        text + &verdict(report, saved)
+    }
+}
+
+fn verdict(report: &Report, saved: &[Saved]) -> String {
+    let cases = output::counted(
+        report.parts.iter().map(|part| part.cases as usize).sum(),
+        "case",
+    );
+    let allowed = saved.iter().filter(|saved| saved.is_allowed).count();
+    let findings = output::counted(saved.len(), "finding");
+    let (style, verdict) = match allowed {
+        _ if report.unmodelled.is_some() => (
+            BAD,
+            format!("No verdict: the model lacks something. {findings} in {cases}."),
+        ),
+        _ if saved.is_empty() => (GOOD, format!("No findings in {cases}.")),
+        _ if allowed == saved.len() => (GOOD, format!("{findings} in {cases}, all allowed.")),
+        0 => (BAD, format!("{findings} in {cases}.")),
+        _ => (BAD, format!("{findings} in {cases}, {allowed} allowed.")),
+    };
+    format!(
+        "{} This is the result of a model.\n",
+        output::paint(style.bold(), verdict)
+    )
+}

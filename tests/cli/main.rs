@@ -4,6 +4,7 @@ mod asm;
 mod check;
 mod conformance;
 mod diff;
+mod gate;
 mod habits;
 mod inputs;
 mod patches;

@@ -8,7 +8,7 @@ pub const NAME_LENGTH: usize = 256;
 /// Bytes in one string.
 pub const STRING_LENGTH: usize = 4096;
 /// Tokens that the preprocessor reads or makes by expanding macros.
-pub const TOKENS: usize = 4_000_000;
+pub const TOKENS: usize = 2_000_000;
 /// Files that include one another.
 pub const INCLUDE_DEPTH: usize = 64;
 /// `#include` directives followed.

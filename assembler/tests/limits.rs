@@ -40,7 +40,7 @@ fn macros_that_double() {
     };
     assert_refused(
         format!("#define M0\n{}M63", chain(|n| format!(" M{n} M{n}"))),
-        "limit of 4000000 tokens",
+        "limit of 2000000 tokens",
     );
     assert_refused(
         format!(

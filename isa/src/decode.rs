@@ -143,6 +143,13 @@ impl Instruction {
             .all(|(operand, argument)| match (operand, argument.value) {
                 (_, Value::Register(register)) => !(register.is("ttmp") && register.count() == 3),
                 (_, Value::Half(..)) => false,
+                // It does not see that a sign-extended literal is the same word as another.
+                (Operand::Plain(Field::Src2, Type::I64, _), Value::Integer(..-16)) => {
+                    self.target() != Target::Gfx12_1_0
+                        || ![Field::Src0, Field::Src1]
+                            .map(|field| self.get(field))
+                            .contains(&LITERAL_CODE)
+                }
                 (Operand::Plain(_, Type::B16 | Type::F16, _), Value::Literal(word)) => {
                     word <= 0xffff
                 }

@@ -41,7 +41,10 @@ fn differences(target: Target) -> Vec<String> {
         let mut instructions = Vec::new();
         for opcode in opcodes {
             let draws = std::iter::repeat_with(|| opcode.random(&mut || rng.next_u64())).take(1000);
-            let draws = draws.filter(|it| names_halves(&opcode) || it.is_expressible(Syntax::Llvm));
+            let draws = draws.filter(|it| match names_halves(&opcode) {
+                true => it.literal().is_none_or(|literal| literal <= 0xffff),
+                false => it.is_expressible(Syntax::Llvm),
+            });
             let before = instructions.len();
             instructions.extend(draws.take(DRAWS_PER_ROW));
             assert_eq!(

@@ -138,18 +138,26 @@ impl Instruction {
             return self.encoded_again().as_ref() == Ok(self);
         }
         let arguments = self.arguments().expect("an instruction is valid");
+        // Operands of two types may write one literal as two numbers, which LLVM counts as two.
+        let mut literals = arguments
+            .iter()
+            .filter_map(|(operand, argument)| match operand {
+                Operand::Plain(field, _, accepts) if accepts & LITERAL != 0 => {
+                    (self.get(*field) == LITERAL_CODE).then_some(argument.value)
+                }
+                _ => None,
+            });
+        if literals
+            .next()
+            .is_some_and(|first| literals.any(|other| other != first))
+        {
+            return false;
+        }
         arguments
             .into_iter()
             .all(|(operand, argument)| match (operand, argument.value) {
                 (_, Value::Register(register)) => !(register.is("ttmp") && register.count() == 3),
                 (_, Value::Half(..)) => false,
-                // It does not see that a sign-extended literal is the same word as another.
-                (Operand::Plain(Field::Src2, Type::I64, _), Value::Integer(..-16)) => {
-                    self.target() != Target::Gfx12_1_0
-                        || ![Field::Src0, Field::Src1]
-                            .map(|field| self.get(field))
-                            .contains(&LITERAL_CODE)
-                }
                 (Operand::Plain(_, Type::B16 | Type::F16, _), Value::Literal(word)) => {
                     word <= 0xffff
                 }

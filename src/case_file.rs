@@ -15,10 +15,12 @@ use crate::{files, output, text};
 
 /// The format that is written. A file without `version` is of the first.
 const VERSION: u32 = 1;
+/// Parsed TOML can take a hundred times the room of its text. Saved cases have a few KiB.
+const MAX_BYTES: usize = 1 << 20;
 
 pub struct CaseFile {
     pub case: Case,
-    pub model: Model,
+    pub model: Option<Model>,
     pub origin: Option<Origin>,
     /// Of the handler's words.
     pub sha256: Option<String>,
@@ -54,19 +56,43 @@ pub fn to_text(comment: &str, case: &Case, model: &Model, handler: &Handler) -> 
         model,
         handler,
     })?;
-    Ok(output::wrapped("# ", "# ", comment) + &body)
+    Ok(output::wrapped("# ", "# ", &output::printable(comment)) + &body)
 }
 
 impl CaseFile {
     pub fn read(path: &Path) -> Result<CaseFile> {
-        CaseFile::parse(files::display_name(path), &files::read(path)?)
+        let mut file = CaseFile::parse(files::display_name(path), &files::read(path)?)?;
+        // A case and the handler beside it can then be moved together.
+        let paths = match &mut file.origin {
+            Some(Origin::File { path, .. }) => vec![path],
+            Some(Origin::Kernel { tree, patches, .. }) => {
+                patches.iter_mut().chain([tree]).collect()
+            }
+            Some(Origin::Builtin { .. }) | None => Vec::new(),
+        };
+        for named in paths.into_iter().filter(|named| **named != Path::new("-")) {
+            *named = path.parent().unwrap_or(Path::new("")).join(&named);
+        }
+        Ok(file)
     }
 
     pub fn parse(name: String, bytes: &[u8]) -> Result<CaseFile> {
-        let text = text::decode(bytes);
         let context = || format!("cannot read {name} as a case");
+        if bytes.len() > MAX_BYTES {
+            return Err(anyhow!("it is over the limit of {} MiB", MAX_BYTES >> 20))
+                .with_context(context);
+        }
+        let text = text::decode(bytes);
         text::reject_conflict_markers(text.as_bytes()).with_context(context)?;
-        let pointed = |error: toml::de::Error| point(&name, &text, error.span(), error.message());
+        let pointed = |error: toml::de::Error| {
+            let hint = error
+                .span()
+                .and_then(|span| hint(error.message(), text.get(span)?));
+            let problem = hint.map_or(error.message().to_owned(), |hint| {
+                format!("{}; {hint}", error.message())
+            });
+            point(&name, &text, error.span(), &problem)
+        };
         let mut table = DeTable::parse(&text).map_err(pointed)?;
         if table.get_ref().is_empty() {
             return Err(anyhow!("it has no keys")).with_context(context);
@@ -97,7 +123,7 @@ impl CaseFile {
         let case = Case::deserialize(table.into_deserializer()).map_err(pointed)?;
         Ok(CaseFile {
             case,
-            model: model.unwrap_or_default(),
+            model,
             origin,
             sha256,
             name,
@@ -129,6 +155,29 @@ impl CaseFile {
 
 fn take<'a, T: Deserialize<'a>>(value: Spanned<DeValue<'a>>) -> Result<T, toml::de::Error> {
     T::deserialize(value.into_deserializer())
+}
+
+/// What to do about the slips that TOML invites. `culprit` is the text that the message is about.
+fn hint(message: &str, culprit: &str) -> Option<&'static str> {
+    let is_unknown = message.starts_with("unknown field");
+    let belongs_in = |text: String| {
+        toml::from_str::<Case>(&text)
+            .err()
+            .is_none_or(|error| !error.message().starts_with("unknown field"))
+    };
+    if is_unknown && (culprit == "version" || belongs_in(format!("{culprit} = 0"))) {
+        Some("this key goes above the first [table]")
+    } else if is_unknown && belongs_in(format!("[[preemption]]\n{culprit} = 0")) {
+        Some("this key goes right below [[preemption]]")
+    } else if message.contains("map, expected a sequence") {
+        Some("write a list, as in [[preemption]] or events = [{ ... }]")
+    } else if message.ends_with("expected a sequence") {
+        Some("write a list, as in [0]")
+    } else if message.contains("integer") && message.ends_with("expected a string") {
+        Some("put it in quotes, as in \"0x7f0000001000\" or \"refusal 2\"")
+    } else {
+        None
+    }
 }
 
 /// An error with the line that it is about.

@@ -56,7 +56,7 @@ fn files(directory: &str) -> Vec<Vec<u8>> {
 }
 
 /// One of the samples, with a few stretches overwritten, dropped or added.
-fn damaged(samples: Vec<Vec<u8>>) -> impl Strategy<Value = Vec<u8>> {
+pub fn damaged(samples: Vec<Vec<u8>>) -> impl Strategy<Value = Vec<u8>> {
     let filling = prop_oneof![
         select(FRAGMENTS).prop_map(|fragment| fragment.as_bytes().to_vec()),
         prop::collection::vec(any::<u8>(), 0..4),

@@ -12,10 +12,12 @@ mod format;
 #[cfg(test)]
 mod fuzz;
 mod handler;
+mod html;
 mod log;
 mod output;
 mod patch;
 mod replay;
+mod review;
 mod source;
 mod status;
 mod survey;
@@ -43,6 +45,7 @@ Examples:
   cwsr check --kernel ~/linux --patch v2.mbx   Is it still, after this series?
   cwsr regen --kernel ~/linux                  Rebuild the header
   cwsr verify --kernel ~/linux                 Does a wave come back from save and restore?
+  cwsr review --kernel ~/linux v2.mbx          What does this series change, break and fix?
 
 Exit status:
   0  All is well
@@ -62,6 +65,7 @@ enum Command {
     Regen(commands::regen::Args),
     Verify(verify::Args),
     Replay(replay::Args),
+    Review(review::Args),
     Completions(commands::completions::Args),
     Man(commands::man::Args),
 }
@@ -75,6 +79,7 @@ fn main() -> ExitCode {
         Command::Regen(args) => commands::regen::run(&args),
         Command::Verify(args) => verify::run(&args),
         Command::Replay(args) => replay::run(&args),
+        Command::Review(args) => review::run(&args),
         Command::Completions(args) => commands::completions::run(&args),
         Command::Man(args) => commands::man::run(&args),
     };

@@ -53,7 +53,7 @@ pub use model::{Assumption, BlockSize, Model};
 pub use place::Place;
 pub use program::{Program, ProgramError, Site};
 pub use record::RecordLayout;
-pub use replay::Replay;
+pub use replay::{PoolUse, Replay};
 pub use report::{Failure, Part, Report};
 pub use scenario::Scenario;
 pub use story::{Happening, Milestone};

@@ -3,6 +3,7 @@
 use crate::case::{Case, CaseError};
 use crate::fault::Unmodelled;
 use crate::finding::Finding;
+use crate::hardware::pool::simd_of;
 use crate::hardware::{BarrierCounts, BarrierId};
 use crate::machine::{Buffers, Choice, Machine, Phase};
 use crate::model::Model;
@@ -14,6 +15,18 @@ use crate::schedule::{Follower, Scheduler};
 use crate::tally::{Counts, Coverage, Tally};
 use crate::trace::{self, Step, blame, flow};
 use crate::word::Word;
+
+/// The blocks of dynamic VGPRs that the waves of one SIMD share.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct PoolUse {
+    /// How many there are.
+    pub capacity: u32,
+    /// Those that can be had.
+    pub free: u32,
+    /// Those that the waves of the case hold. Waves outside it have the rest.
+    pub held: u32,
+}
 
 /// A case being run under watch. Runs are deterministic, so going back is starting again.
 #[derive(Clone, Debug)]
@@ -82,11 +95,13 @@ impl<'a> Replay<'a> {
             let milestones = self.tally.story.replace(Vec::new()).unwrap_or_default();
             let is_step = has_run || !milestones.is_empty();
             if is_step {
-                let (site, flows) = if has_run {
+                let (site, mut flows) = if has_run {
                     (site, flows)
                 } else {
                     (None, Vec::new())
                 };
+                // Most instructions have one, and a history can have millions.
+                flows.shrink_to_fit();
                 self.history.push(Step {
                     wave,
                     site,
@@ -238,10 +253,35 @@ impl<'a> Replay<'a> {
         self.machine.layout
     }
 
-    /// The free blocks in the pool of a wave's SIMD, and how many it has in all.
-    pub fn pool_blocks(&self, wave: usize) -> (u32, u32) {
-        let pool = &self.machine.hardware.pool;
-        (pool.free_blocks(wave), pool.capacity())
+    /// The VGPRs that a wave holds now. It has none while it is saved.
+    pub fn vgprs(&self, wave: usize) -> u32 {
+        match self.phase(wave) {
+            None | Some(Phase::Saved | Phase::Ended) => 0,
+            Some(_) => self.machine.hardware.waves[wave].vgprs.count(),
+        }
+    }
+
+    /// The group that a wave of the case belongs to.
+    pub fn group_of(&self, wave: usize) -> usize {
+        self.machine.hardware.barriers.group_of(wave)
+    }
+
+    /// The pool of each SIMD that has a wave of the case, or nothing if the waves are static.
+    pub fn pools(&self) -> Vec<PoolUse> {
+        let (case, pool) = (self.machine.case, &self.machine.hardware.pool);
+        let block = self.machine.setting.model.block_size.vgprs();
+        let mut pools: Vec<PoolUse> = Vec::new();
+        for wave in (0..case.wave_count()).filter(|_| case.is_dynamic()) {
+            if simd_of(wave) == pools.len() {
+                pools.push(PoolUse {
+                    capacity: pool.capacity(),
+                    free: pool.free_blocks(wave),
+                    held: 0,
+                });
+            }
+            pools[simd_of(wave)].held += (self.vgprs(wave) / block).saturating_sub(1);
+        }
+        pools
     }
 
     /// A barrier as a wave sees it, with the wave's complete bit. `None` if it has no such barrier.

@@ -1,21 +1,30 @@
 //! `cwsr replay`.
 
-mod story;
+#[cfg(test)]
+mod fuzz;
+mod names;
+mod prompt;
+mod run;
+pub mod story;
+mod trace;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clap::ValueHint;
-use cwsr_emulator::{Model, Replay};
+use cwsr_emulator::{CaseError, Model};
+use serde_json::json;
 
+pub use self::run::Run;
+use self::trace::Filter;
 use crate::case_file::CaseFile;
 use crate::handler::{Handler, HandlerArgs, Origin};
+use crate::html::{self, Page};
 use crate::log::{Log, LogArgs};
-use crate::output::{self, BAD, GOOD};
 use crate::status::Status;
-use crate::verify;
 use crate::verify::args::{self, ModelArgs};
 use crate::verify::explain::Subject;
+use crate::{files, output, verify};
 
 /// Run one case again, and tell what happens
 #[derive(clap::Args)]
@@ -23,9 +32,11 @@ use crate::verify::explain::Subject;
 Examples:
   cwsr replay cwsr-cases/barrier-1a2b3c4d.toml            On the handler that it came from
   cwsr replay case.toml --kernel ~/linux --patch v2.mbx   On a fix
-  cwsr replay case.toml --builtin")]
+  cwsr replay case.toml --builtin --html case.html
+  cwsr replay case.toml --trace --wave 1 --register STATE_PRIV
+  cwsr replay case.toml --step")]
 pub struct Args {
-    /// A case that `verify` saved, or one of your own
+    /// A case that `verify` or `review` saved, or one of your own
     #[arg(value_name = "CASE", value_hint = ValueHint::FilePath)]
     case: PathBuf,
     #[command(flatten)]
@@ -33,6 +44,29 @@ pub struct Args {
     /// Use the built-in handler, which is also the default for a case that names none
     #[arg(long, conflicts_with_all = ["input", "kernel"])]
     builtin: bool,
+    /// Show each instruction with its source line and what it wrote
+    #[arg(long)]
+    trace: bool,
+    /// Show only this wave [default: all]
+    #[arg(long = "wave", value_name = "N", value_delimiter = ',')]
+    waves: Vec<usize>,
+    /// Trace only the instructions that write this: s5, v7, v7[LANE], a var, MODE, record+0x80 ...
+    #[arg(
+        long = "register",
+        value_name = "NAME",
+        value_delimiter = ',',
+        requires = "trace"
+    )]
+    registers: Vec<String>,
+    /// Walk through the run at a prompt, which also takes piped commands
+    #[arg(long, conflicts_with = "trace")]
+    step: bool,
+    /// Also write the run as one web page, with a timeline and the source
+    #[arg(long, value_name = "OUT", value_hint = ValueHint::FilePath)]
+    html: Option<PathBuf>,
+    /// Print the result as one JSON object
+    #[arg(long, conflicts_with_all = ["trace", "step"])]
+    json: bool,
     #[command(flatten)]
     log: LogArgs,
     #[command(flatten)]
@@ -40,16 +74,24 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<Status> {
+    ensure!(
+        !args.step || args.case != Path::new("-"),
+        "--step reads its commands from standard input, so the case needs a file"
+    );
     let file = CaseFile::read(&args.case)?;
-    let model = args.model.apply(file.model.clone());
     let mut log = args.log.log();
-    let handler = args.load_handler(&file, &model, &mut log)?;
+    let (handler, model) = args.load(&file, &mut log)?;
     log.enforce()?;
-    if file
+    html::check_destination(
+        args.html.as_deref(),
+        std::slice::from_ref(&args.case),
+        &handler.origin,
+    )?;
+    let differs = file
         .sha256
         .as_ref()
-        .is_some_and(|digest| *digest != handler.digest())
-    {
+        .map(|digest| !digest.eq_ignore_ascii_case(&handler.digest()));
+    if differs == Some(true) {
         output::note("this handler differs from the one that the case came from");
     }
     let Some(program) = verify::decode(&handler)? else {
@@ -59,42 +101,97 @@ pub fn run(args: &Args) -> Result<Status> {
         handler: &handler,
         program: &program,
     };
-    let mut replay =
-        Replay::new(&program, &model, &file.case).map_err(|error| file.locate(&error))?;
-    replay.finish();
+    let name = files::display_name(&args.case);
+    let run = Run::new(subject, &model, &file.case).map_err(|error| {
+        match error.downcast_ref::<CaseError>() {
+            Some(error) => file.locate(error),
+            None => error.context(name.clone()),
+        }
+    })?;
+    args.waves
+        .iter()
+        .try_for_each(|&wave| run.check_wave(wave))?;
+    let filter = Filter::new(&run, &args.waves, &args.registers)?;
 
-    output::print(output::wrapped(
-        "",
-        "",
-        &output::printable(&format!("{}: {}", handler.origin, file.case)),
-    ))?;
-    output::line(story::tell(&replay))?;
-    let (text, status) = conclusion(subject, &replay);
-    output::print(text)?;
-    Ok(status)
+    let heading = [
+        ("handler: ", handler.origin.to_string()),
+        ("case: ", file.case.to_string()),
+    ]
+    .map(|(label, text)| output::wrapped(label, "    ", &output::printable(&text)))
+    .concat();
+    if args.json {
+        let more = json!({ "handler_differs": differs });
+        output::line(format_args!(
+            "{:#}",
+            verify::json::extended(run.to_json(&name), more)
+        ))?;
+    } else {
+        output::line(&heading)?;
+        if args.trace {
+            trace::print(&run, &filter)?;
+        }
+        if !args.step {
+            output::line(story::tell(&run, &args.waves))?;
+            output::print(run.problems() + &run.verdict())?;
+        }
+    }
+    if let Some(path) = &args.html {
+        page(&run, &args.case, &heading, &args.waves).write(path)?;
+    }
+    match args.step {
+        true => prompt::run(&run, args.waves.first().copied()),
+        false => Ok(run.status()),
+    }
+}
+
+fn page(run: &Run, case: &Path, heading: &str, waves: &[usize]) -> Page {
+    let name = case.file_name().unwrap_or_default().to_string_lossy();
+    let mut page = Page::new(&format!("Replay of {name}"), run.status(), &run.verdict());
+    page.text(heading);
+    page.text(&run.problems());
+    let findings: Vec<_> = run.findings.iter().map(|(_, finding)| finding).collect();
+    page.links(run.subject, &findings);
+    page.pictures(run, waves);
+    page.heading("Story");
+    page.text(&story::tell(run, waves));
+    page.heading("Source");
+    page.source(run.subject, &run.coverage, &findings, &|_, _| false);
+    page
 }
 
 impl Args {
-    fn load_handler(&self, file: &CaseFile, model: &Model, log: &mut Log) -> Result<Handler> {
+    /// The handler to run on, and the model to run it in.
+    fn load(&self, file: &CaseFile, log: &mut Log) -> Result<(Handler, Model)> {
+        let fit = |origin: &mut Origin| {
+            let model = self.model.apply(
+                file.model
+                    .clone()
+                    .unwrap_or_else(|| args::model_for(origin)),
+            );
+            args::fit_builtin(origin, &model);
+            model
+        };
         let options = &self.handler.options;
         let stored = file
             .origin
-            .as_ref()
+            .clone()
             .filter(|_| !self.builtin && !self.handler.is_given());
-        if let Some(origin) = stored {
+        if let Some(mut origin) = stored {
             let has_options = options.array.is_some()
                 || options.target.is_some()
                 || !options.defines.defines.is_empty();
-            anyhow::ensure!(
+            ensure!(
                 !has_options,
                 "--array, --target and -D need a file, --kernel or --builtin to apply to"
             );
-            return origin.load(log).with_context(|| {
+            let model = fit(&mut origin);
+            let handler = origin.load(log).with_context(|| {
                 format!("cannot load {origin}, which the case came from; give a file, --kernel or --builtin")
-            });
+            })?;
+            return Ok((handler, model));
         }
         let mut origin = self.handler.origin()?;
-        args::fit_builtin(&mut origin, model);
+        let model = fit(&mut origin);
         // Another handler is for the same chip, unless the user says otherwise.
         if let Origin::File {
             array,
@@ -109,49 +206,6 @@ impl Args {
                 Origin::Builtin { .. } => None,
             });
         }
-        origin.load(log)
+        Ok((origin.load(log)?, model))
     }
-}
-
-/// The findings and the verdict of a finished replay.
-fn conclusion(subject: Subject, replay: &Replay) -> (String, Status) {
-    let (findings, missed) = (replay.findings(), replay.missed_events());
-    let mut text: String = findings
-        .iter()
-        .map(|(_, finding)| subject.finding(finding, false, &[]) + "\n")
-        .collect();
-    let (status, verdict) = if let Some(unmodelled) = replay.unmodelled() {
-        text += &(subject.unmodelled(unmodelled) + "\n");
-        (
-            Status::NotModelled,
-            "No verdict: the model lacks something.".to_owned(),
-        )
-    } else if !findings.is_empty() {
-        (
-            Status::Failure,
-            format!("{}.", output::counted(findings.len(), "finding")),
-        )
-    } else if !missed.is_empty() {
-        text.extend(
-            missed
-                .iter()
-                .map(|event| format!("never happened: {event}\n")),
-        );
-        (
-            Status::Failure,
-            "Not a pass: the case did not play out as written.".to_owned(),
-        )
-    } else {
-        (Status::Success, "No findings.".to_owned())
-    };
-    let style = if status == Status::Success { GOOD } else { BAD };
-    let counts = replay.counts();
-    text += &format!(
-        "{} Saves: {}, failed allocations: {}, bypasses: {}.\n",
-        output::paint(style.bold(), verdict),
-        counts.saves,
-        counts.failed_allocations,
-        counts.bypasses
-    );
-    (text, status)
 }

@@ -23,7 +23,7 @@ use crate::output::{self, BAD, GOOD};
 use crate::status::Status;
 use crate::{case_file, files};
 
-const MAX_CASES: u64 = 1 << 40;
+pub const MAX_CASES: u64 = 1 << 40;
 
 /// Run a handler through save and restore, and check that every wave comes back unharmed
 #[derive(clap::Args)]
@@ -185,7 +185,7 @@ pub fn case_path(directory: &Path, name: &str) -> PathBuf {
     directory.join(format!("{name}.toml"))
 }
 
-const UNMODELLED_CASE: &str = "unmodelled";
+pub const UNMODELLED_CASE: &str = "unmodelled";
 
 /// Writes the case of each finding to its [`case_path`].
 pub fn save_cases(

@@ -30,12 +30,14 @@ impl fmt::Display for Case {
         if self.named_barriers != 0 {
             write!(out, ", {} named barriers", self.named_barriers)?;
         }
+        if self.preemptions.len() > 1 {
+            write!(out, ", {} preemptions", self.preemptions.len())?;
+        }
         for (at, preemption) in self.preemptions.iter().enumerate() {
             let details = self.details(preemption);
             match self.preemptions.len() {
-                1 if details.is_empty() => {}
+                _ if details.is_empty() => {}
                 1 => write!(out, "; {}", details.join(", "))?,
-                _ if details.is_empty() => write!(out, "; preemption {}", at + 1)?,
                 _ => write!(out, "; preemption {}: {}", at + 1, details.join(", "))?,
             }
         }
@@ -43,16 +45,37 @@ impl fmt::Display for Case {
     }
 }
 
+/// "wave 3" or "waves 0-2 and 5", unless there are none. They must be in order.
+fn named(waves: &[usize]) -> Option<String> {
+    let ranges = waves.chunk_by(|a, b| a + 1 == *b).map(|range| match range {
+        [first, .., last] => format!("{first}-{last}"),
+        _ => range[0].to_string(),
+    });
+    let ranges: Vec<String> = ranges.collect();
+    Some(match ranges.split_last()? {
+        (only, []) if waves.len() == 1 => format!("wave {only}"),
+        (only, []) => format!("waves {only}"),
+        (last, others) => format!("waves {} and {last}", others.join(", ")),
+    })
+}
+
 impl Case {
     fn details(&self, preemption: &Preemption) -> Vec<String> {
-        let barriers = (0..self.wave_count()).filter_map(|wave| {
-            match preemption.barrier.as_ref()?.get(wave) {
-                BarrierState::Idle => None,
-                BarrierState::Signalled => Some(format!("wave {wave} has signalled the barrier")),
-                BarrierState::Completed => Some(format!(
-                    "wave {wave} has yet to wait on a completed barrier"
-                )),
-            }
+        let waves_where = |holds: &dyn Fn(usize) -> bool| -> Vec<usize> {
+            (0..self.wave_count()).filter(|&wave| holds(wave)).collect()
+        };
+        let states = [
+            (BarrierState::Signalled, "signalled the barrier"),
+            (
+                BarrierState::Completed,
+                "yet to wait on a completed barrier",
+            ),
+        ];
+        let barriers = states.into_iter().filter_map(|(state, predicate)| {
+            let states = preemption.barrier.as_ref()?;
+            let waves = waves_where(&|wave| states.get(wave) == state);
+            let verb = if waves.len() == 1 { "has" } else { "have" };
+            Some(format!("{} {verb} {predicate}", named(&waves)?))
         });
         let code = preemption
             .instruction
@@ -61,10 +84,10 @@ impl Case {
             .traps
             .iter()
             .map(|trap| format!("{} in wave {}", trap.cause, trap.wave));
-        let pool = preemption
-            .pool_full
-            .iter()
-            .map(|wave| format!("pool full for wave {wave}"));
+        let pool = named(&waves_where(&|wave| {
+            preemption.pool_full.contains(&(wave as u32))
+        }))
+        .map(|waves| format!("pool full for {waves}"));
         let events = (preemption.events.iter()).map(|event| {
             format!(
                 "{} at {} of wave {}",

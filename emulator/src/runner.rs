@@ -36,11 +36,6 @@ impl<'a> Runner<'a> {
     }
 
     pub fn run(&mut self, case: &Case, scheduler: &mut impl Scheduler) -> Faults {
-        debug_assert_eq!(
-            case.validate(self.program.chip, self.model),
-            Ok(()),
-            "{case:?}"
-        );
         let mut machine = Machine::new(self.program, self.model, case, &mut self.buffers);
         scheduler.drive(&mut machine, &mut self.tally, &mut self.turns);
         self.missed_events.clear();

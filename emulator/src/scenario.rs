@@ -344,3 +344,49 @@ impl Generator<'_> {
             .expect("the lists of options are not empty")
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use cwsr_isa::Target;
+    use rand::SeedableRng;
+
+    use super::*;
+    use crate::model::BlockSize;
+
+    #[test]
+    fn every_case_that_is_drawn_is_valid_and_survives_being_stored() {
+        let random = &mut ChaCha8Rng::seed_from_u64(1);
+        let assume = Assumption::ALL.iter().copied().collect();
+        let other = Model {
+            block_size: BlockSize::ThirtyTwo,
+            assume,
+            ..Model::default()
+        };
+        for (target, model) in [
+            (Target::Gfx12, &Model::default()),
+            (Target::Gfx12, &other),
+            (Target::Gfx12_1_0, &other),
+        ] {
+            let chip = Chip::of(target).unwrap();
+            let allows_dynamic = chip.has_dynamic_vgprs;
+            let mut generator = Generator {
+                chip,
+                model,
+                allows_dynamic,
+                random,
+            };
+            for &scenario in Scenario::ALL
+                .iter()
+                .filter(|it| allows_dynamic || !it.needs_dynamic_vgprs())
+            {
+                for index in 0..3000 {
+                    let case = generator.case(scenario, index);
+                    assert_eq!(case.validate(chip, model), Ok(()), "{case:?}");
+                    if index < 30 {
+                        assert_eq!(toml::from_str(&toml::to_string(&case).unwrap()), Ok(case));
+                    }
+                }
+            }
+        }
+    }
+}

@@ -3,6 +3,7 @@
 mod conformance;
 mod golden;
 mod kernels;
+mod mutants;
 mod shell;
 mod upstream;
 
@@ -27,6 +28,7 @@ enum Task {
     Pin(upstream::Args),
     Kernels(kernels::Args),
     Conformance(conformance::Args),
+    Mutants(mutants::Args),
 }
 
 fn main() -> ExitCode {
@@ -46,5 +48,6 @@ fn run(task: Task) -> Result<ExitCode> {
         Task::Pin(args) => upstream::run(&args),
         Task::Kernels(args) => kernels::run(&args),
         Task::Conformance(args) => conformance::run(&args),
+        Task::Mutants(args) => mutants::run(&args),
     }
 }

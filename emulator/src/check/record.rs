@@ -9,6 +9,9 @@ use crate::record::{RecordLayout, slot};
 use crate::registers::{Hwreg, Slot, state, status};
 use crate::word::Word;
 
+/// No state of the shader's, so a mistake here can only be one of layout.
+const ABOVE_PC: &str = "bits above the PC";
+
 /// A word of the record that is not what it should be.
 struct Mistake {
     class: &'static str,
@@ -104,9 +107,11 @@ impl Judge<'_> {
             let message =
                 format!("the debugger reads {name} of wave {wave} from {place}, which {contrast}");
             let fault = Fault::new(Check::Layout, class, wave, exit, message);
-            self.ledger
-                .suspects
-                .push(fault.about(Subject::Recorded { place, preemption }));
+            let fault = fault.about(Subject::Recorded { place, preemption });
+            match class {
+                ABOVE_PC => self.faults.report(fault),
+                _ => self.ledger.suspects.push(fault),
+            }
         }
     }
 
@@ -196,7 +201,7 @@ impl Judge<'_> {
         );
         reader.expect("PC", pc, owed.pc as u32, u32::MAX);
         if reader.expect("PC", pc + 4, (owed.pc >> 32) as u32, address_bits) {
-            reader.expect("bits above the PC", pc + 4, 0, !address_bits);
+            reader.expect(ABOVE_PC, pc + 4, 0, !address_bits);
         }
         let launch = self.hardware.view(self.wave, chip).launch_status();
         let fixed =

@@ -60,7 +60,6 @@ impl Machine<'_> {
             if runs_first && stage == Stage::Fresh && !state.is_halted() {
                 self.change_everything(wave, tally);
             }
-            self.lives[wave].shader.stage = if runs_first { Stage::Trapped } else { stage };
             return self.enter_trap(wave, false, tally);
         };
         if stage == Stage::Trapped {

@@ -125,7 +125,8 @@ impl Program {
     pub(crate) fn stable_text(&self, site: Site) -> String {
         let words = self.words.get(site.index()..).unwrap_or_default();
         match decode(self.target(), words) {
-            Ok(branch) if branch.branch_offset_words().is_some() => branch.mnemonic().to_owned(),
+            // Moving code can also turn a branch round.
+            Ok(branch) if branch.branch_offset_words().is_some() => "branch".to_owned(),
             Ok(other) => format!("{:x?}", &words[..other.size_words()]),
             Err(_) => String::new(),
         }

@@ -1,0 +1,7 @@
+//! Tests of the emulator through its public interface.
+
+mod fuzz;
+mod instructions;
+mod round_trip;
+mod rules;
+mod support;

@@ -219,13 +219,13 @@ fn symbol(beat: &Beat) -> Option<(&'static str, &'static str, &'static str)> {
             barrier: BarrierId::Trap | BarrierId::ClusterTrap,
             ..
         } => ("usual", "t", "signals the trap barrier"),
-        Happening::Signalled { .. } => ("usual", "G", "signals a barrier of the shader"),
+        Happening::Signalled { .. } => ("usual", "G", "signals a shader's barrier"),
         _ => return None,
     })
 }
 
 fn pools(timeline: &Timeline) -> Chart {
-    const ROW: usize = 52;
+    const ROW: usize = 44;
     let simds = timeline.pools[0].len();
     let mut chart = Chart {
         title: "VGPR pool".to_owned(),
@@ -243,10 +243,11 @@ fn pools(timeline: &Timeline) -> Chart {
         ("others", "", "other waves"),
         ("free", "", "free"),
     ];
-    let height = |blocks: u32| ((ROW - 8) * blocks as usize).div_ceil(capacity as usize);
+    // One block must still be seen.
+    let height = |blocks: u32| ((ROW - 8) * blocks as usize / capacity as usize).max(4);
     for simd in 0..simds {
         let (top, bottom) = (ROW * simd + 4, ROW * simd + ROW - 4);
-        chart.name_row(top + 22, format!("SIMD {simd}"));
+        chart.name_row(top + 18, format!("SIMD {simd}"));
         let uses: Vec<_> = timeline.pools.iter().map(|pools| pools[simd]).collect();
         for (columns, pool) in stretches(&uses) {
             let others = capacity.saturating_sub(pool.free + pool.held);
@@ -271,6 +272,7 @@ fn pools(timeline: &Timeline) -> Chart {
             let caption = match (pool.free, pool.held) {
                 (0, _) => "full".to_owned(),
                 (free, _) if others != 0 => format!("{free} free"),
+                (_, 0) => continue,
                 (_, held) => format!("{held} held"),
             };
             chart.caption(&columns, top + 16, &caption);

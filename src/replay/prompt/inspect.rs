@@ -180,7 +180,11 @@ impl View<'_> {
 
     fn row(&self, lanes: &[Place]) -> Result<String> {
         const PER_LINE: usize = 4;
+        self.read(lanes[0])?;
         let mut text = format!("{}\n", trace::writes(self.replay, lanes));
+        if !lanes.iter().any(|&place| self.is_written(place)) {
+            return Ok(text);
+        }
         for (index, places) in lanes.chunks(PER_LINE).enumerate() {
             let _ = write!(text, "  {:>4}:", index * PER_LINE);
             for &place in places {

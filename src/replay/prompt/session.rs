@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use anyhow::{Context, Result, bail, ensure};
-use cwsr_emulator::{Place, Replay, Site, Word};
+use cwsr_emulator::{Kind, Place, Replay, Site, Word};
 
 use super::inspect::View;
 use crate::output::{self, PLACE};
@@ -257,23 +257,35 @@ impl<'a> Session<'a> {
         halts
     }
 
+    /// A finding halts the run before the step that shows it, since the checks then put the state
+    /// right. A hang is no step, and halts it afterwards.
     fn findings_since(&self, position: usize) -> impl Iterator<Item = Halt> {
-        let steps = position + 1..=self.position();
-        let findings = self
-            .run
-            .findings
-            .iter()
-            .filter(move |(step, _)| steps.contains(step));
-        findings.map(|(_, finding)| Halt {
-            wave: finding.wave,
-            text: self.run.subject.finding(finding, false, &[]),
+        let passed = position + 1..=self.position();
+        self.run.findings.iter().filter_map(move |&(step, ref finding)| {
+            let (halt, lead, wave) = match finding.kind {
+                Kind::Hang => (step, String::new(), None),
+                _ => (
+                    step.checked_sub(1)?,
+                    format!("Step {step} is about to show:\n"),
+                    self.run.moves[step - 1].wave,
+                ),
+            };
+            passed.contains(&halt).then(|| Halt {
+                wave: wave.unwrap_or(finding.wave),
+                text: lead + &self.run.subject.finding(finding, false, &[]),
+            })
         })
+    }
+
+    /// A word that does not exist is as good as an undefined one.
+    fn content(&self, place: Place) -> Option<Word> {
+        self.replay.read(place).filter(|word| word.undefined != u32::MAX)
     }
 
     fn watched(&self, stop: &Stop) -> Vec<Option<Word>> {
         match stop {
             Stop::Breakpoint { .. } => Vec::new(),
-            Stop::Watch { places, .. } => places.iter().map(|&it| self.replay.read(it)).collect(),
+            Stop::Watch { places, .. } => places.iter().map(|&it| self.content(it)).collect(),
         }
     }
 
@@ -296,12 +308,12 @@ impl<'a> Session<'a> {
                 wave, ref places, ..
             } => {
                 let mut words = places.iter().zip(before);
-                let (&place, old) = words.find(|&(&place, &old)| self.replay.read(place) != old)?;
+                let (&place, old) = words.find(|&(&place, &old)| self.content(place) != old)?;
                 let filter = Filter::new(self.run, &[wave], &[]).ok()?;
                 let text = format!(
                     "{}Watch {number}: {place} was {}, and is {}.\n",
                     trace::last_step(self.run.subject, &self.replay, &filter),
-                    old.map_or("gone".to_owned(), |word| word.to_string()),
+                    old.map_or("undefined".to_owned(), |word| word.to_string()),
                     trace::value(&self.replay, place)
                 );
                 Some(Halt { wave, text })

@@ -119,7 +119,10 @@ impl CaseFile {
             _ => None,
         };
         let sha256 = sha256.map(take).transpose().map_err(pointed)?;
-        let origin = handler.map(take).transpose().map_err(pointed)?;
+        // serde reads a tagged table whole, and so loses the places of its keys.
+        let heading = handler.as_ref().map(Spanned::span);
+        let origin = (handler.map(take).transpose())
+            .map_err(|error| point(&name, &text, error.span().or(heading), error.message()))?;
         let case = Case::deserialize(table.into_deserializer()).map_err(pointed)?;
         Ok(CaseFile {
             case,
@@ -182,11 +185,39 @@ fn hint(message: &str, culprit: &str) -> Option<&'static str> {
 
 /// An error with the line that it is about.
 fn point(name: &str, source: &str, span: Option<Range<usize>>, problem: &str) -> anyhow::Error {
-    let problem = output::printable(&problem.chars().take(600).collect::<String>());
+    let problem = output::printable(&problem.chars().take(1200).collect::<String>());
     let Some(span) = span.filter(|span| span.start <= source.len()) else {
         return anyhow!("{name}: {problem}");
     };
     let number = text::line_number(source.as_bytes(), span.start);
     let line = text::excerpt(source.lines().nth(number - 1).unwrap_or_default());
     anyhow!("{name}:{number}: {problem}\n{number:>5} | {line}")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_kept_files_of_version_1_are_as_cases_are_saved() {
+        for text in [
+            include_str!("../tests/data/cases/version-1.toml"),
+            include_str!("../tests/data/cases/version-1-gfx12.1.toml"),
+        ] {
+            let file = CaseFile::parse("kept".into(), text.as_bytes()).unwrap();
+            let stored = Stored {
+                version: VERSION,
+                case: &file.case,
+                model: &file.model.unwrap(),
+                handler: StoredHandler {
+                    origin: file.origin.unwrap(),
+                    sha256: file.sha256.unwrap(),
+                },
+            };
+            assert_eq!(
+                toml::to_string(&stored).unwrap(),
+                text[text.find("version =").unwrap()..]
+            );
+        }
+    }
 }

@@ -99,7 +99,7 @@ fn whole(
     let numbers = |register: Register| register.index()..register.index() + register.count();
     match register.file() {
         RegisterFile::Vector => Some(numbers(register).flat_map(row).collect()),
-        // As in SP3, `saved[8]` is the eighth register after `saved`.
+        // As in SP3, `saved[8]` is the register 8 places after `saved`.
         RegisterFile::Scalar => {
             numbers(index.map_or(Some(register), |at| register.range(at.into(), 1))?)
                 .map(|number| {

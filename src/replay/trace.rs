@@ -95,8 +95,14 @@ pub fn instruction(subject: Subject, number: usize, wave: usize, site: Site) -> 
 pub fn writes(replay: &Replay, places: &[Place]) -> String {
     const MAX_RUNS: usize = 4;
     let runs = places.chunk_by(|a, b| a.advanced(1) == *b && !is_special(*b));
-    let runs = runs.flat_map(|run| run.chunks(if run.len() == 2 { 1 } else { run.len() }));
-    let mut parts: Vec<String> = (runs.clone().take(MAX_RUNS))
+    let is_pair = |run: &[Place]| matches!(run, [Place::Scalar { .. }, _]);
+    let mut runs: Vec<_> = runs
+        .flat_map(|run| run.chunks(if is_pair(run) { 1 } else { run.len() }))
+        .collect();
+    let more =
+        (runs.len() > MAX_RUNS).then(|| format!("and {} more words", places.len() - runs[0].len()));
+    runs.truncate(if more.is_some() { 1 } else { MAX_RUNS });
+    let mut parts: Vec<String> = (runs.into_iter())
         .map(|run| {
             let (first, last) = (run[0], run[run.len() - 1]);
             let name = match last {
@@ -112,9 +118,7 @@ pub fn writes(replay: &Replay, places: &[Place]) -> String {
             format!("{name} = {} ...", value(replay, first))
         })
         .collect();
-    parts.extend(
-        (runs.count().checked_sub(MAX_RUNS + 1)).map(|more| format!("and {} more", more + 1)),
-    );
+    parts.extend(more);
     parts.join(", ")
 }
 

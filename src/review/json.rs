@@ -26,6 +26,7 @@ pub fn review(review: &Review) -> Value {
                 "status": item.age,
                 "case": item.saved.path.to_string_lossy(),
                 "cases": item.saved.failure.cases,
+                "cases_before": item.cases_before,
                 "other_side": item.other_side,
             });
             findings.push(extended(

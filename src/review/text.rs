@@ -196,22 +196,21 @@ pub fn finding(item: &Item) -> String {
             other_side("before the patch")
         );
     }
-    let (heading, style) = match item.age {
-        Age::Fixed => ("Fixed", GOOD),
-        _ => ("Already there", CAUTION),
-    };
     let finding = &failure.finding;
-    let line = if item.age == Age::Fixed {
-        "was at"
-    } else {
-        "at"
+    let (heading, style, line, last) = match item.age {
+        Age::Fixed => ("Fixed", GOOD, "was at", other_side("after the patch")),
+        _ => {
+            let (now, before) = (counted(failure.cases as usize, "case"), item.cases_before);
+            let spread = remark("found in", &format!("{now}, and {before} before the patch"));
+            ("Already there", CAUTION, "at", spread)
+        }
     };
     [
         format!("{}: {}\n", paint(style.bold(), heading), finding.id),
         wrapped("    ", "    ", &finding.message),
         remark(line, &subject.place(finding.site)),
         remark("replay", &verify::replay_command(&item.saved.path)),
-        other_side("after the patch"),
+        last,
     ]
     .concat()
 }

@@ -1,5 +1,6 @@
 //! Runs an array before and after a patch, and sorts what is found.
 
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -20,6 +21,8 @@ pub struct Trial {
     pub after: Side,
     pub is_dynamic: bool,
     sorted: Vec<Sorted>,
+    /// By id.
+    cases_before: HashMap<String, u64>,
 }
 
 pub struct Side {
@@ -53,6 +56,9 @@ pub struct Item<'a> {
     /// What its case does on the side that lacks the finding. A case ends at its first fatal
     /// finding, so anything but a pass there could be hiding this one.
     pub other_side: Option<&'a str>,
+    /// In how many cases it was found before the patch. Two faults can share an id, so a rise
+    /// may be a new one.
+    pub cases_before: u64,
 }
 
 impl Age {
@@ -97,12 +103,15 @@ impl Trial {
         for side in before.iter_mut().chain([&mut after]) {
             side.report = verify::verify(&side.program, model, &options)?;
         }
+        let old = before.iter().flat_map(|side| &side.report.failures);
+        let cases_before = old.map(|it| (it.finding.id.clone(), it.cases)).collect();
         let sorted = sort(before.as_mut(), &mut after, model);
         Ok(Some(Trial {
             before,
             after,
             is_dynamic: options.dynamic,
             sorted,
+            cases_before,
         }))
     }
 
@@ -126,6 +135,11 @@ impl Trial {
                         is_allowed: false,
                     },
                     other_side: sorted.other_side.as_deref(),
+                    cases_before: self
+                        .cases_before
+                        .get(&failure.finding.id)
+                        .copied()
+                        .unwrap_or(0),
                 }
             })
     }
@@ -157,7 +171,7 @@ impl Trial {
     /// What no case reached among the added lines, once for each line and sort of gap.
     pub fn gaps(&self, comparison: &Comparison) -> Vec<(Site, Gap)> {
         let subject = self.after.subject();
-        let mut seen = std::collections::HashSet::new();
+        let mut seen = HashSet::new();
         let mut gaps = self.after.report.coverage.gaps(subject.program);
         gaps.retain(|&(site, gap)| {
             self.is_added(comparison, site) && seen.insert((subject.place(site), gap))

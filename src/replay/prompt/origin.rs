@@ -87,10 +87,16 @@ impl View<'_> {
                 _ => None,
             }
         });
-        match found {
-            Some((what, step)) => format!("had not been written since the {what} at step {step}"),
-            None => "had not been written".to_owned(),
-        }
+        // Hardware changes its registers too, as `s_alloc_vgpr` does GPR_ALLOC.
+        let means = if matches!(place, Place::Hardware { .. }) {
+            " by s_setreg"
+        } else {
+            ""
+        };
+        let since = found.map_or(String::new(), |(what, step)| {
+            format!(" since the {what} at step {step}")
+        });
+        format!("had not been written{means}{since}")
     }
 
     /// The hardware register whose layout a word has: it is that register, its slot in the record,

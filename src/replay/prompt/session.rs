@@ -261,25 +261,30 @@ impl<'a> Session<'a> {
     /// right. A hang is no step, and halts it afterwards.
     fn findings_since(&self, position: usize) -> impl Iterator<Item = Halt> {
         let passed = position + 1..=self.position();
-        self.run.findings.iter().filter_map(move |&(step, ref finding)| {
-            let (halt, lead, wave) = match finding.kind {
-                Kind::Hang => (step, String::new(), None),
-                _ => (
-                    step.checked_sub(1)?,
-                    format!("Step {step} is about to show:\n"),
-                    self.run.moves[step - 1].wave,
-                ),
-            };
-            passed.contains(&halt).then(|| Halt {
-                wave: wave.unwrap_or(finding.wave),
-                text: lead + &self.run.subject.finding(finding, false, &[]),
+        self.run
+            .findings
+            .iter()
+            .filter_map(move |&(step, ref finding)| {
+                let (halt, lead, wave) = match finding.kind {
+                    Kind::Hang => (step, String::new(), None),
+                    _ => (
+                        step.checked_sub(1)?,
+                        format!("Step {step} is about to show:\n"),
+                        self.run.moves[step - 1].wave,
+                    ),
+                };
+                passed.contains(&halt).then(|| Halt {
+                    wave: wave.unwrap_or(finding.wave),
+                    text: lead + &self.run.subject.finding(finding, false, &[]),
+                })
             })
-        })
     }
 
     /// A word that does not exist is as good as an undefined one.
     fn content(&self, place: Place) -> Option<Word> {
-        self.replay.read(place).filter(|word| word.undefined != u32::MAX)
+        self.replay
+            .read(place)
+            .filter(|word| word.undefined != u32::MAX)
     }
 
     fn watched(&self, stop: &Stop) -> Vec<Option<Word>> {

@@ -3,7 +3,7 @@
 use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 
 use anyhow::{Context, Result};
-use cwsr_assembler::{Assembly, Image, Include, IncludedFile, Options};
+use cwsr_assembler::{Image, Include, IncludedFile, Options};
 use cwsr_isa::Target;
 
 use crate::log::Log;
@@ -12,37 +12,15 @@ use crate::text;
 /// Gives the contents of the file with some name, if there is one.
 pub type Reader<'a> = dyn Fn(&str) -> Result<Option<Vec<u8>>> + 'a;
 
-/// A run of the assembler whose diagnostics are still to be printed.
-#[must_use]
-pub struct Build {
-    name: String,
-    target: Target,
-    assembly: Assembly,
-}
-
-impl Build {
-    /// Prints the diagnostics, and gives the image unless one is an error.
-    pub fn report(self, log: &mut Log) -> Result<Image> {
-        let Self {
-            name,
-            target,
-            assembly,
-        } = self;
-        log.diagnostics(&assembly.diagnostics);
-        assembly
-            .image
-            .with_context(|| format!("{name} does not assemble for {target}"))
-    }
-}
-
-/// Assembles the file `name`, whose contents are `bytes`.
+/// Assembles the file `name`, whose contents are `bytes`. Its diagnostics go to `log`.
 pub fn assemble(
     name: &str,
     bytes: &[u8],
     target: Target,
     defines: &[String],
     read: &Reader,
-) -> Build {
+    log: &mut Log,
+) -> Result<Image> {
     let mut include = |include: Include| {
         let name = resolve(include);
         match read(&name) {
@@ -61,11 +39,10 @@ pub fn assemble(
         definitions: defines.to_vec(),
     };
     let assembly = cwsr_assembler::assemble(name, bytes, &options, &mut include);
-    Build {
-        name: name.to_owned(),
-        target,
-        assembly,
-    }
+    log.diagnostics(&assembly.diagnostics);
+    assembly
+        .image
+        .with_context(|| format!("{name} does not assemble for {target}"))
 }
 
 /// The name of an included file, which is beside the one that includes it.

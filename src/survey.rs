@@ -1,18 +1,14 @@
 //! Each array of a tree beside what its source produces. Checking and regenerating both start here.
 
-use std::thread;
-
 use anyhow::Result;
 use cwsr_assembler::Image;
 use cwsr_isa::Target;
-use rayon::prelude::*;
 
 use crate::code::Code;
 use crate::diff::Diff;
 use crate::format::header::Header;
 use crate::log::Log;
 use crate::output;
-use crate::source::Build;
 use crate::status::Status;
 use crate::tree::{Catalogue, Recipe, Tree};
 
@@ -52,18 +48,17 @@ impl Survey {
             recipes,
             unknown,
         } = tree.catalogue(wanted, log)?;
-        let builds = assemble_all(tree, &recipes)?;
-        let entry = |(recipe, build): (Recipe, Result<Build>)| Entry {
+        let entry = |recipe: Recipe| Entry {
             in_header: header
                 .array(recipe.target.array_name())
                 .map(|array| array.words.clone()),
-            image: build
-                .and_then(|build| build.report(log))
+            image: tree
+                .assemble(&recipe, &[], log)
                 .inspect_err(output::error)
                 .ok(),
             recipe,
         };
-        let entries = recipes.into_iter().zip(builds).map(entry).collect();
+        let entries = recipes.into_iter().map(entry).collect();
         Ok(Self {
             header,
             entries,
@@ -82,25 +77,6 @@ impl Survey {
             status => status,
         }
     }
-}
-
-/// Uses a pool of its own, which leaves the global one for `--jobs` to size.
-fn assemble_all(tree: &Tree, recipes: &[Recipe]) -> Result<Vec<Result<Build>>> {
-    /// Each array takes a millisecond or two, so more threads would cost more than they save.
-    const MAX_THREADS: usize = 4;
-    /// As much as the main thread has, which the assembler's limits on depth assume.
-    const STACK_BYTES: usize = 8 << 20;
-    let cores = thread::available_parallelism().map_or(1, usize::from);
-    let pool = rayon::ThreadPoolBuilder::new()
-        .num_threads(recipes.len().clamp(1, cores.min(MAX_THREADS)))
-        .stack_size(STACK_BYTES)
-        .build()?;
-    Ok(pool.install(|| {
-        recipes
-            .par_iter()
-            .map(|recipe| tree.assemble(recipe, &[]))
-            .collect()
-    }))
 }
 
 impl Entry {

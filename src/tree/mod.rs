@@ -9,6 +9,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
+use cwsr_assembler::Image;
 
 pub use self::arrays::{Catalogue, Recipe, families_defined};
 #[cfg(test)]
@@ -18,7 +19,7 @@ use crate::files;
 use crate::format::header::Header;
 use crate::log::Log;
 use crate::patch::{self, Patch};
-use crate::source::{self, Build};
+use crate::source;
 
 /// The file that holds the arrays.
 pub const HEADER: &str = "cwsr_trap_handler.h";
@@ -120,16 +121,11 @@ impl Tree {
     }
 
     /// Assembles one array's source. The image names files as the tree does.
-    pub fn assemble(&self, recipe: &Recipe, defines: &[String]) -> Result<Build> {
+    pub fn assemble(&self, recipe: &Recipe, defines: &[String], log: &mut Log) -> Result<Image> {
         let text = self.read(&recipe.source)?;
         let text = text.with_context(|| format!("{} is missing", self.describe(&recipe.source)))?;
-        Ok(source::assemble(
-            &recipe.source,
-            &text,
-            recipe.target,
-            defines,
-            &|name| self.read(name),
-        ))
+        let read = |name: &str| self.read(name);
+        source::assemble(&recipe.source, &text, recipe.target, defines, &read, log)
     }
 
     /// A file's path for a message.

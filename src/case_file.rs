@@ -190,8 +190,14 @@ fn point(name: &str, source: &str, span: Option<Range<usize>>, problem: &str) ->
         return anyhow!("{name}: {problem}");
     };
     let number = text::line_number(source.as_bytes(), span.start);
-    let line = text::excerpt(source.lines().nth(number - 1).unwrap_or_default());
-    anyhow!("{name}:{number}: {problem}\n{number:>5} | {line}")
+    let whole = source.lines().nth(number - 1).unwrap_or_default();
+    let line = text::excerpt(whole);
+    // Text that is pasted from a mail or a web page has blanks that only look like blanks.
+    let mut code = whole.chars().take_while(|&c| c != '#');
+    let oddity = (code.find(|c| c.is_whitespace() && !c.is_ascii())).map_or(String::new(), |c| {
+        format!("; TOML does not take U+{:04X} for a blank", u32::from(c))
+    });
+    anyhow!("{name}:{number}: {problem}{oddity}\n{number:>5} | {line}")
 }
 
 #[cfg(test)]

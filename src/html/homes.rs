@@ -27,6 +27,8 @@ pub struct Tracker {
     columns: Vec<Vec<Home>>,
     /// The steps that were done at the last column.
     position: usize,
+    /// The phase in the last column.
+    phase: Option<Phase>,
 }
 
 impl Tracker {
@@ -36,6 +38,7 @@ impl Tracker {
             lost: Vec::new(),
             columns: Vec::new(),
             position: 0,
+            phase: None,
         }
     }
 
@@ -57,7 +60,7 @@ impl Tracker {
             _ => self.search(run, replay),
         };
         self.columns.push(column);
-        self.position = replay.history().len();
+        (self.position, self.phase) = (replay.history().len(), replay.phase(self.wave));
     }
 
     /// For each VGPR, its home in each column.
@@ -69,8 +72,9 @@ impl Tracker {
                 .iter()
                 .map(|it| it.get(register).copied().unwrap_or(Home::Absent));
             let mut homes: Vec<Home> = homes.collect();
-            // What is never whole again was lost when it fell apart.
-            let mut is_doomed = true;
+            // What is never whole again was lost when it fell apart. A run that stops before the
+            // wave is saved may merely have caught the handler borrowing a lane.
+            let mut is_doomed = matches!(self.phase, Some(Phase::Saved | Phase::Restoring));
             for home in homes.iter_mut().rev() {
                 if *home == Home::Split && is_doomed {
                     *home = Home::Lost;

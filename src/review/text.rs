@@ -12,6 +12,8 @@ use crate::tree::HEADER;
 use crate::verify::explain::remark;
 use crate::verify::{self, summary};
 
+const COLUMNS: usize = 76;
+
 pub fn review(review: &Review) -> String {
     let mut parts = vec![overview(review)];
     for (change, trial) in review.affected() {
@@ -29,7 +31,20 @@ pub fn review(review: &Review) -> String {
     }
     parts.push(verdict(review));
     parts.retain(|part| !part.is_empty());
-    parts.join("\n")
+    parts.join("\n").lines().map(fitted).collect()
+}
+
+/// Wraps what long names have made too wide. A command stays whole, so that it can be copied.
+fn fitted(line: &str) -> String {
+    let width = anstream::adapter::strip_str(line)
+        .to_string()
+        .chars()
+        .count();
+    if width <= COLUMNS || line.contains("cwsr replay ") {
+        return format!("{line}\n");
+    }
+    let indent = &line[..line.len() - line.trim_start().len()];
+    wrapped(indent, &format!("{indent}    "), line)
 }
 
 /// A few lines for each array that the patch bears on.
@@ -157,7 +172,6 @@ pub fn instructions(change: &Change) -> String {
 
 /// Folds the rows of a diff that are too long for a mail, keeping each one's mark and colour.
 fn narrowed(diff: &str) -> String {
-    const COLUMNS: usize = 76;
     /// The mark, the offset and the line number.
     const MARGIN: usize = 14;
     let fold = |line: &str| {

@@ -153,6 +153,7 @@ fn a_mistake_is_refused_at_its_line() {
         "waves = \"two\"",
         "waves = 2\nwaves = 3",
         "waves = -1",
+        "waves =\u{a0}2",
         "waves = 33",
         "vgprs = 50",
         "waves = 2\n<<<<<<< HEAD\nvgprs = 8\n=======\nvgprs = 16\n>>>>>>> other",

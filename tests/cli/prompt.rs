@@ -100,6 +100,7 @@ fn a_script_may_have_comments_a_mark_and_crlf() {
     )
     .exits(0);
     assert_eq!(plain, saved);
+    assert_eq!(plain, session(&sandbox, "step 2\rprint m0\r").exits(0));
     session(&sandbox, &"x".repeat(5000))
         .exits(2)
         .says("limit of 4096 bytes");

@@ -130,6 +130,26 @@ fn a_finding_that_a_fatal_one_hides_is_not_called_passing() {
 }
 
 #[test]
+fn long_names_do_not_widen_the_review() {
+    let call = (
+        "return_to_shader()",
+        "return_to_the_shader_that_was_running()",
+    );
+    let definition = (
+        "function return_to_shader",
+        "function return_to_the_shader_that_was_running",
+    );
+    let sandbox = series(&[], &[FORGETS_OWED_VGPRS, call, definition]);
+    assert_narrow(
+        &sandbox
+            .cwsr(REVIEW)
+            .exits(1)
+            .prints("that_was_running,")
+            .stdout,
+    );
+}
+
+#[test]
 fn dropping_the_only_allocation_still_runs_dynamic_cases() {
     let sandbox = series(
         &[],

@@ -64,11 +64,12 @@ fn follow_script(session: &mut Session) -> Result<Status> {
         if bytes.is_empty() {
             break;
         }
-        let line = text::decode(&bytes);
-        let command = line.split('#').next().unwrap_or_default().trim();
-        if !command.is_empty() {
-            output::line(format_args!("{PROMPT}{}", output::printable(command)))?;
-            status = status.max(answer(session, command)?);
+        for line in text::decode(&bytes).split(['\n', '\r']) {
+            let command = line.split('#').next().unwrap_or_default().trim();
+            if !command.is_empty() && !session.has_quit {
+                output::line(format_args!("{PROMPT}{}", output::printable(command)))?;
+                status = status.max(answer(session, command)?);
+            }
         }
     }
     Ok(status)

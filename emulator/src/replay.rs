@@ -1,5 +1,7 @@
 //! Runs one case an instruction at a time, and keeps its history.
 
+use std::collections::HashSet;
+
 use crate::case::{Case, CaseError};
 use crate::fault::Unmodelled;
 use crate::finding::Finding;
@@ -12,6 +14,7 @@ use crate::program::{Program, Site};
 use crate::record::RecordLayout;
 use crate::registers::Slot;
 use crate::schedule::{Follower, Scheduler};
+use crate::story::Happening;
 use crate::tally::{Counts, Coverage, Tally};
 use crate::trace::{self, Step, blame, flow};
 use crate::word::Word;
@@ -151,7 +154,7 @@ impl<'a> Replay<'a> {
         self.machine.faults.unmodelled.as_ref()
     }
 
-    /// The events of the case that have not happened, in words.
+    /// The events and traps of the case that have not happened, in words.
     pub fn missed_events(&self) -> Vec<String> {
         let describe = |(at, index): (usize, usize)| {
             let script = &self.machine.case.preemptions[at];
@@ -164,7 +167,35 @@ impl<'a> Replay<'a> {
                 event.wave
             )
         };
-        self.machine.missed_events().map(describe).collect()
+        let events = self.machine.missed_events().map(describe);
+        events.chain(self.missed_traps()).collect()
+    }
+
+    /// A trap needs its wave's shader to run, which a save event or the wave's end can prevent.
+    fn missed_traps(&self) -> impl Iterator<Item = String> {
+        let (mut current, mut has_run) = (vec![0; self.machine.case.wave_count()], HashSet::new());
+        for milestone in self.history.iter().flat_map(|step| &step.milestones) {
+            match milestone.what {
+                Happening::Relaunched { preemption, .. } => {
+                    current[milestone.wave] = preemption + 1
+                }
+                Happening::ShaderRan { .. } => {
+                    has_run.insert((current[milestone.wave], milestone.wave));
+                }
+                _ => {}
+            }
+        }
+        (self.machine.case.preemptions.iter().enumerate())
+            .flat_map(|(at, script)| script.traps.iter().map(move |trap| (at, trap)))
+            .filter(move |&(at, trap)| !has_run.contains(&(at, trap.wave as usize)))
+            .map(|(at, trap)| {
+                format!(
+                    "preemption {}: {} in wave {}",
+                    at + 1,
+                    trap.cause,
+                    trap.wave
+                )
+            })
     }
 
     /// How often things have happened.

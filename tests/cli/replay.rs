@@ -152,6 +152,18 @@ fn an_event_that_never_fires_is_no_pass() {
 }
 
 #[test]
+fn a_trap_that_a_bypass_skips_is_no_pass() {
+    let trap = "[[preemption]]\ntraps = [{ cause = 's_trap' }]\n";
+    let replay = |case: String| bench(&case, &[]).cwsr("replay case.toml h.asm");
+    replay(format!("{BYPASS}{trap}"))
+        .exits(1)
+        .prints("never happened: preemption 2: s_trap in wave 0");
+    replay(format!("{BYPASS}[[preemption]]\n{trap}"))
+        .exits(0)
+        .prints("trap: s_trap");
+}
+
+#[test]
 fn what_is_not_modelled_is_status_3() {
     let sandbox = bench(BYPASS, &[IS_NOT_MODELLED]);
     sandbox

@@ -37,8 +37,11 @@ impl Finding {
             ..
         } = fault;
         let cause = format!("{}/{class}", check.name());
-        let digest =
-            xxhash_rust::xxh3::xxh3_64(format!("{cause}/{}", program.stable_text(site)).as_bytes());
+        let words = program
+            .stable_words(site)
+            .iter()
+            .flat_map(|word| word.to_le_bytes());
+        let digest = xxhash_rust::xxh3::xxh3_64(&cause.bytes().chain(words).collect::<Vec<u8>>());
         Finding {
             id: format!("{}-{:08x}", check.kind(), digest as u32),
             kind: check.kind(),

@@ -81,43 +81,44 @@ impl Harvest {
                 ..case.clone()
             };
             let findings = runner.diagnose(&case, faults.found);
-            self.add_findings(
-                rank,
-                findings.into_iter().map(|finding| (finding, case.clone())),
-            );
+            self.add_findings(rank, findings.into_iter().map(|finding| (finding, &case)));
             self.add_unmodelled(faults.unmodelled.map(|unmodelled| (rank, unmodelled, case)));
         }
     }
 
     /// Takes in the findings of one case, which counts once for each id.
-    pub fn add_findings(
+    pub fn add_findings<'a>(
         &mut self,
         rank: Rank,
-        findings: impl IntoIterator<Item = (Finding, Case)>,
+        findings: impl IntoIterator<Item = (Finding, &'a Case)>,
     ) {
-        let mut distinct = BTreeMap::new();
+        let mut findings = Vec::from_iter(findings);
+        findings.sort_by(|a, b| a.0.id.cmp(&b.0.id));
+        findings.dedup_by(|a, b| a.0.id == b.0.id);
         for (finding, case) in findings {
-            distinct.entry(finding.id.clone()).or_insert(Failure {
-                finding,
-                case,
-                cases: 1,
-            });
+            self.add_failure(rank, finding, case, 1);
         }
-        distinct
-            .into_values()
-            .for_each(|failure| self.add_failure(rank, failure));
     }
 
-    fn add_failure(&mut self, rank: Rank, mut failure: Failure) {
-        if let Some((known_rank, known)) = self.failures.get_mut(&failure.finding.id) {
-            known.cases += failure.cases;
-            failure.cases = known.cases;
-            if (known.case.size(), *known_rank) <= (failure.case.size(), rank) {
+    fn add_failure(&mut self, rank: Rank, finding: Finding, case: &Case, mut cases: u64) {
+        if let Some((known_rank, known)) = self.failures.get_mut(&finding.id) {
+            known.cases += cases;
+            cases = known.cases;
+            if (known.case.size(), *known_rank) <= (case.size(), rank) {
                 return;
             }
         }
-        self.failures
-            .insert(failure.finding.id.clone(), (rank, failure));
+        self.failures.insert(
+            finding.id.clone(),
+            (
+                rank,
+                Failure {
+                    finding,
+                    case: case.clone(),
+                    cases,
+                },
+            ),
+        );
     }
 
     pub fn add_unmodelled(&mut self, other: Option<(Rank, Unmodelled, Case)>) {
@@ -138,10 +139,17 @@ impl Harvest {
             part.counts += more.counts;
         }
         self.coverage.merge(&other.coverage);
-        other
-            .failures
-            .into_values()
-            .for_each(|(rank, failure)| self.add_failure(rank, failure));
+        for (
+            rank,
+            Failure {
+                finding,
+                case,
+                cases,
+            },
+        ) in other.failures.into_values()
+        {
+            self.add_failure(rank, finding, &case, cases);
+        }
         self.add_unmodelled(other.unmodelled);
         self
     }

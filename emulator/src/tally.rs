@@ -132,6 +132,11 @@ impl Tally {
         self.coverage.0[site.index()] |= mark as u8;
     }
 
+    #[inline(always)]
+    pub fn marks(&mut self) -> &mut [u8] {
+        &mut self.coverage.0
+    }
+
     #[inline]
     pub fn tell(&mut self, wave: usize, site: Option<Site>, what: Happening) {
         match what {

@@ -58,11 +58,11 @@ pub(super) fn explore(runner: &mut Runner, harvest: &mut Harvest, rank: Rank, ca
     part.cases += 1;
     part.failed += u64::from(!witnesses.is_empty());
     part.states += seen.len() as u64;
-    let findings = witnesses.into_iter().flat_map(|(fault, case)| {
+    let findings = witnesses.iter().flat_map(|(fault, case)| {
         runner
-            .diagnose(&case, vec![fault])
+            .diagnose(case, vec![fault.clone()])
             .into_iter()
-            .map(move |finding| (finding, case.clone()))
+            .map(move |finding| (finding, case))
     });
-    harvest.add_findings(rank, findings.collect::<Vec<_>>());
+    harvest.add_findings(rank, findings);
 }

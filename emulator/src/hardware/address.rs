@@ -1,6 +1,6 @@
 //! Where a vector memory instruction goes.
 
-use super::Wave;
+use super::{Row, Wave};
 use crate::chip::Chip;
 use crate::program::op::{Access, Addressing, Bank, Vgpr};
 use crate::registers::Slot;
@@ -186,18 +186,11 @@ pub(crate) fn of_lane(
 #[inline(always)]
 pub(crate) fn of_row(wave: &Wave, chip: &Chip, access: &Access, offset: i32) -> Option<u64> {
     let counts_up = |first: u8| {
-        let register = wave.readable(wave.banked(Bank::Source0.vgpr(first)));
-        let start = wave.vgprs.row(register, 0).lanes[0];
-        (0..wave.vgprs.halves()).all(|half| {
-            let (row, start) = (
-                wave.vgprs.row(register, half),
-                start.wrapping_add(128 * half as u32),
-            );
-            let strays = (row.lanes.iter().zip(0..32u32)).fold(0, |bits, (&address, lane)| {
-                bits | address ^ start.wrapping_add(4 * lane)
-            });
-            strays | row.undefined == 0
-        }) && start < u32::MAX - 256
+        counts_up(
+            wave.vgprs
+                .register(wave.readable(wave.banked(Bank::Source0.vgpr(first)))),
+        )
+        .is_some()
     };
     let address = |lane| of_lane(wave, chip, access.addressing, lane, offset, 4).ok();
     let is_row = match access.addressing {
@@ -224,4 +217,17 @@ pub(crate) fn of_row(wave: &Wave, chip: &Chip, access: &Access, offset: i32) -> 
         return None;
     }
     address(0).filter(|start| start % 4 == 0)
+}
+
+/// The value of lane 0, if each lane of a register holds 4 more than the one before.
+#[inline(always)]
+pub(super) fn counts_up(rows: &[Row]) -> Option<u32> {
+    let start = rows.first()?.lanes[0];
+    let mut strays = u32::from(start > u32::MAX - 256);
+    for (row, half) in rows.iter().zip(0..) {
+        let expected: [u32; 32] =
+            std::array::from_fn(|lane| start.wrapping_add(128 * half + 4 * lane as u32));
+        strays |= row.undefined | u32::from(row.lanes != expected);
+    }
+    (strays == 0).then_some(start)
 }

@@ -5,12 +5,14 @@ use multiversion::multiversion;
 use super::hazards::VgprUse;
 use super::memory::Lds;
 use super::pool::Pool;
+use super::quick::{self, Track};
 use super::{Barriers, Setting, Wave};
 use crate::fault::{Abort, Check, Fault, Faults};
 use crate::model::MAX_BLOCKS;
 use crate::program::Site;
-use crate::program::op::{Branch, Condition, Kind, Op, Wait};
-use crate::registers::Slot;
+use crate::program::op::{Branch, Condition, Kind, Op, System, Wait};
+use crate::program::quick::Form;
+use crate::registers::{Hwreg, Slot};
 use crate::tally::{Mark, Tally};
 use crate::word::{Wide, Word};
 
@@ -40,6 +42,7 @@ pub(crate) enum Pause {
 fn run(core: &mut Core<'_>, fuel: &mut u32) -> Result<Pause, Abort> {
     let ops = core.setting.program.ops.as_slice();
     loop {
+        core.run_quickly(fuel);
         let site = core.wave.pc;
         let Some(op) = ops.get(site.index()) else {
             return Err(core.left_the_image());
@@ -47,7 +50,9 @@ fn run(core: &mut Core<'_>, fuel: &mut u32) -> Result<Pause, Abort> {
         if *fuel == 0 {
             return Ok(Pause::OutOfFuel);
         }
-        if matches!(op.kind, Kind::System(_)) {
+        if let Kind::System(system) = &op.kind
+            && !core.is_private(system)
+        {
             return Ok(Pause::System);
         }
         *fuel -= 1;
@@ -61,7 +66,7 @@ fn run(core: &mut Core<'_>, fuel: &mut u32) -> Result<Pause, Abort> {
                     return Ok(Pause::Polling);
                 }
             }
-            Kind::Wait(wait) => core.wait(wait),
+            Kind::Wait(wait) => core.wave.wait(wait),
             Kind::ScalarLoad(load) => core.scalar_load(load)?,
             Kind::VectorMove(vector_move) => core.vector_move(op, vector_move)?,
             Kind::Rows(rows) => core.rows(op, rows)?,
@@ -81,7 +86,8 @@ fn run(core: &mut Core<'_>, fuel: &mut u32) -> Result<Pause, Abort> {
                 core.write_lane(op, *destination, *source, *lane)?;
             }
             Kind::Access(access) => core.access(access)?,
-            Kind::Nop | Kind::System(_) => {}
+            Kind::System(system) => _ = core.execute_system(system)?,
+            Kind::Nop => {}
             rare => core.rare(rare)?,
         }
     }
@@ -91,6 +97,56 @@ impl Core<'_> {
     /// Runs instructions that concern only this wave and its LDS, one for each unit of fuel.
     pub fn run(&mut self, fuel: &mut u32) -> Result<Pause, Abort> {
         run(self, fuel)
+    }
+
+    #[inline(always)]
+    fn run_quickly(&mut self, fuel: &mut u32) {
+        let (wave, setting) = (&mut *self.wave, self.setting);
+        let ops = &setting.program.quick_ops;
+        let is_worthwhile = wave.counters.scalars_in_flight == 0
+            && ops
+                .get(wave.pc.index())
+                .is_some_and(|op| !matches!(op.form, Form::Other));
+        let is_unusual = || {
+            wave.is_expert
+                || wave.uses_banks()
+                || setting.has_stale_caches
+                || setting.scratch_needs_enable
+        };
+        if is_worthwhile
+            && !is_unusual()
+            && let Some(most) = fuel.checked_sub(ops.len() as u32 + 1)
+        {
+            let hazard_mask = if setting.chip.has_software_interlocks {
+                u64::MAX
+            } else {
+                0
+            };
+            *fuel -= quick::run(
+                wave,
+                Track {
+                    ops,
+                    marks: self.tally.marks(),
+                    lds: self.lds,
+                    hazard_mask,
+                },
+                most,
+            );
+        }
+    }
+
+    /// Whether a system instruction concerns nobody else, which spares it the way round the machine.
+    #[inline(always)]
+    fn is_private(&self, system: &System) -> bool {
+        let (System::GetRegister { field, .. } | System::SetRegister { field, .. }) = system else {
+            return false;
+        };
+        match field.register {
+            Hwreg::State | Hwreg::Flags => false,
+            // Its trap barrier bits cannot change without this wave's signal.
+            Hwreg::Status => !self.wave.trail.is_at_trap_barrier,
+            _ => true,
+        }
     }
 
     #[inline(always)]
@@ -111,10 +167,7 @@ impl Core<'_> {
 
     #[inline(always)]
     pub(super) fn track_pairs(&mut self, read: u64, written: u64) {
-        let hazards = &mut self.wave.sgpr_hazards;
-        let is_hazard = read & hazards.written_by_scalar != 0;
-        hazards.written_by_scalar |= written & hazards.read_by_vector;
-        if is_hazard {
+        if self.wave.sgpr_hazards.track(read, written) {
             self.tally.mark(self.site, Mark::SgprHazard);
         }
     }
@@ -155,15 +208,6 @@ impl Core<'_> {
             self.wave.trail.last_loop = self.site;
         }
         Ok(is_backwards)
-    }
-
-    #[inline(always)]
-    pub(super) fn wait(&mut self, wait: &Wait) {
-        self.wave.counters.wait(wait);
-        if wait.alu {
-            self.wave.sgpr_hazards.settle_writes();
-            self.wave.expert_hazards.clear();
-        }
     }
 
     #[inline(never)]

@@ -50,6 +50,11 @@ impl Queue {
         self.finished = self.finished.max(self.issued.saturating_sub(at_most));
     }
 
+    #[inline(always)]
+    pub fn has_finished(&self, ticket: Ticket) -> bool {
+        ticket.0 <= self.finished
+    }
+
     /// The instruction behind `ticket`, if it may be unfinished.
     #[inline(always)]
     pub fn pending(&self, ticket: Ticket) -> Option<Site> {

@@ -16,6 +16,14 @@ pub(crate) struct SgprHazards {
 impl SgprHazards {
     const VCC: u64 = 1 << 53;
 
+    /// Notes what an ALU instruction reads and a scalar one writes. Returns whether a read is early.
+    #[inline(always)]
+    pub fn track(&mut self, read: u64, written: u64) -> bool {
+        let is_early = read & self.written_by_scalar != 0;
+        self.written_by_scalar |= written & self.read_by_vector;
+        is_early
+    }
+
     pub fn wait(&mut self, fields: u16) {
         if fields & 1 == 0 {
             self.written_by_scalar = 0;

@@ -188,6 +188,7 @@ impl Core<'_> {
         }
     }
 
+    #[inline(always)]
     fn require_idle_for(&mut self, register: Hwreg) {
         if register.is_xnack()
             && let Some(pending) = self.wave.counters.pending_anything()

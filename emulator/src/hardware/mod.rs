@@ -9,6 +9,9 @@ mod hazards;
 mod hwreg;
 pub(crate) mod memory;
 pub(crate) mod pool;
+mod quick;
+#[cfg(test)]
+mod quick_tests;
 mod scalar;
 mod scalar_load;
 mod scalars;

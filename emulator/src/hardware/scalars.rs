@@ -78,6 +78,13 @@ impl Scalars {
         self.undefined[range].fill(0);
     }
 
+    #[inline(always)]
+    pub fn copy_pair(&mut self, from: Slot, to: Slot) {
+        let from = from.index()..from.index() + 2;
+        self.values.copy_within(from.clone(), to.index());
+        self.undefined.copy_within(from, to.index());
+    }
+
     pub fn forget(&mut self) {
         self.values[..Slot::COUNT].fill(0);
         self.undefined[..Slot::COUNT].fill(u32::MAX);

@@ -59,6 +59,10 @@ impl Core<'_> {
     /// A barrier wait must be run only when it would go through.
     pub fn system(&mut self, op: &Op, system: &System) -> Result<Effect, Abort> {
         self.issue(op, self.wave.pc);
+        self.execute_system(system)
+    }
+
+    pub(super) fn execute_system(&mut self, system: &System) -> Result<Effect, Abort> {
         Ok(match *system {
             System::GetRegister { destination, field } => {
                 self.get_register(destination, field)?;
@@ -149,7 +153,7 @@ impl Core<'_> {
             .div_ceil(block)
             .max(1);
         let (index, vgprs) = (self.wave.index, blocks * block);
-        self.wait(&Wait {
+        self.wave.wait(&Wait {
             stores: Wait::ANY,
             ..Wait::IDLE
         });

@@ -4,7 +4,7 @@ use super::Core;
 use super::hazards::VgprUse;
 use crate::fault::Abort;
 use crate::program::op::{
-    Bank, Destination, Indexing, LaneOp, Lanes, Op, RowOp, Source, VectorMove, VectorSource,
+    Bank, Destination, Half, Indexing, LaneOp, Lanes, Op, RowOp, Source, VectorMove, VectorSource,
 };
 use crate::registers::Slot;
 use crate::tally::Mark;
@@ -122,7 +122,15 @@ impl Core<'_> {
                 self.row_of(b, half),
                 self.row_of(c, half),
             );
-            let lanes = (rows.function)(&a.0, &b.0, &c.0);
+            let third = match (rows.lanes_below, half) {
+                (None, _) => c.0,
+                (Some(Half::Low), 0) | (Some(Half::High), 1) => {
+                    std::array::from_fn(|lane| (1 << lane) - 1)
+                }
+                (Some(Half::Low), _) => [u32::MAX; 32],
+                (Some(Half::High), _) => [0; 32],
+            };
+            let lanes = (rows.function)(&a.0, &b.0, &third);
             let active = (exec >> (32 * half)) as u32;
             self.wave
                 .vgprs
@@ -188,7 +196,7 @@ impl Core<'_> {
             };
             let is_defined = mask_in.undefined >> lane & 1 == 0
                 && needed.iter().all(|source| source.undefined == 0);
-            let (result, bit) = (lanes.function)(sources.map(|source| source.value), bit, lane);
+            let (result, bit) = (lanes.function)(sources.map(|source| source.value), bit);
             for (dword, register) in outputs.into_iter().flatten().enumerate() {
                 let word = Word::defined_if(is_defined, (result >> (32 * dword)) as u32);
                 self.wave.vgprs.set_lane(register, lane, word);

@@ -36,40 +36,24 @@ impl Row {
     }
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Hash)]
 pub(crate) struct Vgprs {
-    /// May be longer than the allocation, to be used again.
     rows: Vec<Row>,
     count: u32,
     halves: usize,
 }
 
-impl std::hash::Hash for Vgprs {
-    fn hash<H: std::hash::Hasher>(&self, hasher: &mut H) {
-        self.rows().hash(hasher);
-    }
-}
-
 impl Vgprs {
     pub fn reset(&mut self, wave_size: u32, count: u32) {
         self.halves = wave_size as usize / 32;
-        self.count = 0;
+        self.rows.clear();
         self.resize(count);
     }
 
     /// Registers that are added hold nothing.
     pub fn resize(&mut self, count: u32) {
-        let (old, new) = (
-            self.count as usize * self.halves,
-            count as usize * self.halves,
-        );
-        if new > self.rows.len() {
-            self.rows.resize(new, Row::UNDEFINED);
-        }
-        for row in self.rows.get_mut(old..new).unwrap_or_default() {
-            row.undefined = u32::MAX;
-            (row.memory_load, row.lds_load) = (Ticket::NONE, Ticket::NONE);
-        }
+        self.rows
+            .resize_with(count as usize * self.halves, || Row::UNDEFINED);
         self.count = count;
     }
 
@@ -85,11 +69,22 @@ impl Vgprs {
     }
 
     pub fn rows(&self) -> &[Row] {
-        &self.rows[..self.count as usize * self.halves]
+        &self.rows
+    }
+
+    /// `HALVES` must be [`Vgprs::halves`].
+    #[inline(always)]
+    pub fn registers_mut<const HALVES: usize>(&mut self) -> &mut [[Row; HALVES]] {
+        self.rows.as_chunks_mut().0
+    }
+
+    #[inline(always)]
+    pub fn register(&self, number: u32) -> &[Row] {
+        &self.rows[number as usize * self.halves..][..self.halves]
     }
 
     pub fn rows_mut(&mut self) -> &mut [Row] {
-        &mut self.rows[..self.count as usize * self.halves]
+        &mut self.rows
     }
 
     #[inline(always)]

@@ -7,7 +7,7 @@ use super::scalars::Scalars;
 use super::vgprs::Vgprs;
 use crate::chip::Chip;
 use crate::program::Site;
-use crate::program::op::Vgpr;
+use crate::program::op::{Vgpr, Wait};
 use crate::registers::{EXPERT_SCHEDULING, Hwreg, Slot, Stored, flags, mode, state};
 use crate::word::{Wide, Word};
 
@@ -55,7 +55,7 @@ impl Wave {
     /// Starts at `entry` with nothing in flight.
     pub fn enter(&mut self, entry: Site) {
         self.pc = entry;
-        self.counters.wait(&crate::program::op::Wait::IDLE);
+        self.counters.wait(&Wait::IDLE);
         self.sgpr_hazards = SgprHazards::default();
         self.expert_hazards.clear();
         self.unsettled_write = None;
@@ -81,6 +81,19 @@ impl Wave {
                 },
             );
         }
+    }
+
+    #[inline(always)]
+    pub fn wait(&mut self, wait: &Wait) {
+        self.counters.wait(wait);
+        if wait.alu {
+            self.sgpr_hazards.settle_writes();
+            self.expert_hazards.clear();
+        }
+    }
+
+    pub fn uses_banks(&self) -> bool {
+        self.banks != [0; 4]
     }
 
     pub fn register(&self, register: Hwreg) -> Word {

@@ -85,7 +85,7 @@ impl Machine<'_> {
     }
 
     /// A wave that has reached an anchor stands still until the event has happened.
-    #[inline]
+    #[inline(always)]
     pub(super) fn is_held(&self, wave: usize) -> bool {
         self.unfired_events() != 0
             && self

@@ -5,7 +5,7 @@ use crate::fault::Abort;
 use crate::hardware::{BarrierId, Effect, Pause, barrier_id};
 use crate::program::Site;
 use crate::program::op::{Kind, Message, Op, System};
-use crate::registers::{Hwreg, flags, status};
+use crate::registers::{Hwreg, flags};
 use crate::story::Happening;
 use crate::tally::Tally;
 
@@ -42,7 +42,7 @@ impl<'a> Machine<'a> {
                     let Some((op, system)) = self.next_system(wave) else {
                         return Ok(true);
                     };
-                    let is_observable = self.is_observable(wave, system);
+                    let is_observable = self.is_observable(system);
                     // A run of LDS accesses counts as one observable operation of its own.
                     let has_used_lds = is_observable
                         && std::mem::take(&mut self.hardware.waves[wave].trail.has_used_lds);
@@ -86,20 +86,14 @@ impl<'a> Machine<'a> {
     }
 
     /// Whether it can matter if another wave or an event goes before or after this instruction.
-    fn is_observable(&self, wave: usize, system: &System) -> bool {
-        const TRAP_BARRIERS: u32 =
-            status::TRAP_BARRIER_COMPLETE | status::CLUSTER_TRAP_BARRIER_COMPLETE;
+    fn is_observable(&self, system: &System) -> bool {
         match *system {
             _ if self.lives.len() == 1 => false,
             System::GetRegister { field, .. } | System::SetRegister { field, .. } => {
                 match field.register {
                     Hwreg::Flags => self.unfired_events() != 0,
                     Hwreg::State => field.mask & self.setting.chip.barrier_complete_mask() != 0,
-                    // A trap barrier does not complete without this wave's signal.
-                    Hwreg::Status => {
-                        field.mask & TRAP_BARRIERS != 0
-                            && self.hardware.waves[wave].trail.is_at_trap_barrier
-                    }
+                    Hwreg::Status => true,
                     _ => false,
                 }
             }

@@ -5,8 +5,9 @@ mod footprint;
 mod memory;
 pub(crate) mod op;
 mod operand;
+pub(crate) mod quick;
 mod scalar;
-mod scalar_table;
+pub(crate) mod scalar_table;
 mod vector;
 mod vector_table;
 
@@ -15,6 +16,7 @@ use cwsr_isa::{Format, Target, decode};
 use crate::chip::Chip;
 use op::{Condition, Kind, Op, System};
 use operand::Operands;
+use quick::QuickOp;
 
 /// The largest image that can be emulated, in words. The driver allows 1536.
 pub(crate) const MAX_PROGRAM_WORDS: usize = 1 << 16;
@@ -55,6 +57,7 @@ pub struct Program {
     pub(crate) words: Vec<u32>,
     /// One for every word, since a jump may land anywhere.
     pub(crate) ops: Vec<Op>,
+    pub(crate) quick_ops: Vec<QuickOp>,
 }
 
 impl Program {
@@ -66,14 +69,26 @@ impl Program {
             1..=MAX_PROGRAM_WORDS => {}
             length => return Err(ProgramError::TooLarge(length)),
         }
-        let mut ops: Vec<Op> = (0..words.len())
-            .map(|index| lower(chip, &words[index..], Site(index as u32)))
-            .collect();
+        let sites = || (0..words.len() as u32).map(Site);
+        let (mut ops, mnemonics): (Vec<Op>, Vec<&str>) = sites()
+            .map(|site| lower(chip, &words[site.index()..], site))
+            .unzip();
         mark_return_decisions(&mut ops);
+        let quick_ops = sites()
+            .map(|site| {
+                quick::lower(
+                    &ops[site.index()],
+                    mnemonics[site.index()],
+                    site,
+                    words.len(),
+                )
+            })
+            .collect();
         Ok(Program {
             chip,
             words: words.to_vec(),
             ops,
+            quick_ops,
         })
     }
 
@@ -121,14 +136,16 @@ impl Program {
         }
     }
 
-    /// The instruction at `site`, without anything that changes when code moves.
-    pub(crate) fn stable_text(&self, site: Site) -> String {
-        let words = self.words.get(site.index()..).unwrap_or_default();
-        match decode(self.target(), words) {
-            // Moving code can also turn a branch round.
-            Ok(branch) if branch.branch_offset_words().is_some() => "branch".to_owned(),
-            Ok(other) => format!("{:x?}", &words[..other.size_words()]),
-            Err(_) => String::new(),
+    /// The words of the instruction at `site`, unless they change when code moves. A branch then
+    /// gets another distance, and may be turned round.
+    pub(crate) fn stable_words(&self, site: Site) -> &[u32] {
+        match self.ops.get(site.index()) {
+            None
+            | Some(Op {
+                kind: Kind::Branch(_),
+                ..
+            }) => &[],
+            Some(op) => &self.words[site.index()..][..op.size_words as usize],
         }
     }
 
@@ -138,9 +155,9 @@ impl Program {
     }
 }
 
-fn lower(chip: &Chip, words: &[u32], site: Site) -> Op {
+fn lower(chip: &Chip, words: &[u32], site: Site) -> (Op, &'static str) {
     let Ok(instruction) = decode(chip.target, words) else {
-        return footprint::complete(Kind::Unmodelled, 1);
+        return (footprint::complete(Kind::Unmodelled, 1), "");
     };
     let operands = Operands(&instruction);
     let control = || control::lower(&operands, site, chip);
@@ -151,10 +168,11 @@ fn lower(chip: &Chip, words: &[u32], site: Site) -> Op {
         Format::Vop1 | Format::Vop2 | Format::Vopc | Format::Vop3 => vector::lower(&operands),
         _ => memory::lower(&operands).or_else(control),
     };
-    footprint::complete(
+    let op = footprint::complete(
         kind.unwrap_or(Kind::Unmodelled),
         instruction.size_words() as u32,
-    )
+    );
+    (op, instruction.mnemonic())
 }
 
 /// Finds the branches at which a wave gives up returning to its shader, to name the one that

@@ -259,15 +259,17 @@ pub(crate) type RowFunction = fn(&Lanes, &Lanes, &Lanes) -> Lanes;
 /// A 32-bit operation that treats all lanes alike, and so runs a row at a time.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct RowOp {
+    /// If set, the third source is this half of the mask of the lanes below each lane.
+    pub lanes_below: Option<Half>,
     pub function: RowFunction,
     pub destination: u8,
     pub sources: [VectorSource; 3],
 }
 
-/// From three operands, the lane's bit of a mask and its number to a result and a mask bit.
-pub(crate) type LaneFunction = fn([u64; 3], bool, u32) -> (u64, bool);
+/// From three operands and the lane's bit of a mask to a result and a mask bit.
+pub(crate) type LaneFunction = fn([u64; 3], bool) -> (u64, bool);
 
-/// An operation with masks, 64-bit operands or lane numbers, which runs a lane at a time.
+/// An operation with masks or 64-bit operands, which runs a lane at a time.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct LaneOp {
     pub function: LaneFunction,

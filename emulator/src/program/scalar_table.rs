@@ -25,9 +25,9 @@ pub(super) fn semantics(mnemonic: &str) -> Option<Semantics> {
         "cselect_b32" | "cmov_b32" | "cmovk_i32" => ([1, 1, 1], Read, Bitwise, |a, b, scc| plain(if scc { a } else { b })),
         "cselect_b64" | "cmov_b64" => ([2, 2, 2], Read, Bitwise, |a, b, scc| plain(if scc { a } else { b })),
 
-        "add_co_u32" => ([1, 1, 1], Written, Upward, |a, b, _| carry(a + b)),
+        "add_co_u32" => ([1, 1, 1], Written, Upward, add),
         "sub_co_u32" => ([1, 1, 1], Written, Upward, |a, b, _| carry(a.wrapping_sub(b))),
-        "add_co_ci_u32" => ([1, 1, 1], Both, Upward, |a, b, scc| carry(a + b + u64::from(scc))),
+        "add_co_ci_u32" => ([1, 1, 1], Both, Upward, add_with_carry),
         "sub_co_ci_u32" => ([1, 1, 1], Both, Upward, |a, b, scc| carry(a.wrapping_sub(b + u64::from(scc)))),
         "add_co_i32" | "addk_co_i32" => ([1, 1, 1], Written, Upward, |a, b, _| overflow(signed(a) + signed(b))),
         "sub_co_i32" => ([1, 1, 1], Written, Upward, |a, b, _| overflow(signed(a) - signed(b))),
@@ -118,7 +118,7 @@ pub(super) fn semantics(mnemonic: &str) -> Option<Semantics> {
         "cmp_lg_u64" => ([0, 2, 2], Written, Everywhere, |a, b, _| test(a != b)),
         "cmp_gt_u32" => ([0, 1, 1], Written, Everywhere, |a, b, _| test(a > b)),
         "cmp_ge_u32" => ([0, 1, 1], Written, Everywhere, |a, b, _| test(a >= b)),
-        "cmp_lt_u32" => ([0, 1, 1], Written, Everywhere, |a, b, _| test(a < b)),
+        "cmp_lt_u32" => ([0, 1, 1], Written, Everywhere, less),
         "cmp_le_u32" => ([0, 1, 1], Written, Everywhere, |a, b, _| test(a <= b)),
         "cmp_gt_i32" => ([0, 1, 1], Written, Everywhere, |a, b, _| test(signed(a) > signed(b))),
         "cmp_ge_i32" => ([0, 1, 1], Written, Everywhere, |a, b, _| test(signed(a) >= signed(b))),
@@ -130,6 +130,18 @@ pub(super) fn semantics(mnemonic: &str) -> Option<Semantics> {
         "bitcmp1_b64" => ([0, 2, 1], Written, Steered, |a, b, _| test(a >> (b & 63) & 1 == 1)),
         _ => return None,
     })
+}
+
+pub(crate) fn add(a: u64, b: u64, _: bool) -> (u64, bool) {
+    carry(a + b)
+}
+
+pub(crate) fn add_with_carry(a: u64, b: u64, scc: bool) -> (u64, bool) {
+    carry(a + b + u64::from(scc))
+}
+
+pub(crate) fn less(a: u64, b: u64, _: bool) -> (u64, bool) {
+    test(a < b)
 }
 
 fn signed(dword: u64) -> i64 {

@@ -2,7 +2,7 @@
 
 use cwsr_isa::{Field, Format};
 
-use super::op::{Indexing, Kind, LaneOp, RowOp, Source, VectorMove, VectorSource};
+use super::op::{Half, Indexing, Kind, LaneOp, RowOp, Source, VectorMove, VectorSource};
 use super::operand::Operands;
 use super::vector_table::{Masks, lane_semantics, row_semantics};
 use crate::registers::Slot;
@@ -46,6 +46,11 @@ pub(super) fn lower(operands: &Operands) -> Option<Kind> {
         }),
         _ => match row_semantics(mnemonic) {
             Some((count, function)) => Some(Kind::Rows(RowOp {
+                lanes_below: match mnemonic {
+                    "v_mbcnt_lo_u32_b32" => Some(Half::Low),
+                    "v_mbcnt_hi_u32_b32" => Some(Half::High),
+                    _ => None,
+                },
                 function,
                 destination: operands.vgpr(Field::Vdst)?,
                 sources: sources(operands, std::array::from_fn(|at| u8::from(at < count)))?,

@@ -45,6 +45,8 @@ pub(super) fn row_semantics(mnemonic: &str) -> Option<(usize, RowFunction)> {
         "mul_hi_u32" => (2, rows!(|a, b, _| ((u64::from(a) * u64::from(b)) >> 32) as u32)),
         "mul_hi_i32" => (2, rows!(|a, b, _| ((i64::from(a as i32) * i64::from(b as i32)) >> 32) as u32)),
         "bcnt_u32_b32" => (2, rows!(|a, b, _| a.count_ones().wrapping_add(b))),
+        // The third source is supplied: the lanes below this one.
+        "mbcnt_lo_u32_b32" | "mbcnt_hi_u32_b32" => (2, rows!(|a, b, c| (a & c).count_ones().wrapping_add(b))),
         "bfm_b32" => (2, rows!(|a, b, _| (low_bits(a & 31) as u32).wrapping_shl(b))),
         "mad_u32_u24" => (3, rows!(|a, b, c| (product24(a, b) as u32).wrapping_add(c))),
         "mad_i32_i24" => (3, rows!(|a, b, c| (signed_product24(a, b) as u32).wrapping_add(c))),
@@ -87,23 +89,21 @@ pub(super) fn lane_semantics(mnemonic: &str) -> Option<([u8; 4], Masks, LaneFunc
         return compare(comparison);
     }
     Some(match name {
-        "cndmask_b32" => ([1, 1, 1, 0], Select, |[a, b, _], second, _| (if second { b } else { a }, false)),
-        "mbcnt_lo_u32_b32" => ([1, 1, 1, 0], Unused, |[a, b, _], _, lane| (b + u64::from((a & low_bits(lane)).count_ones()), false)),
-        "mbcnt_hi_u32_b32" => ([1, 1, 1, 0], Unused, |[a, b, _], _, lane| (b + u64::from((a & low_bits(lane) >> 32).count_ones()), false)),
-        "add_co_u32" => ([1, 1, 1, 0], CarryOut, |[a, b, _], _, _| carry(a + b)),
-        "sub_co_u32" => ([1, 1, 1, 0], CarryOut, |[a, b, _], _, _| carry(a.wrapping_sub(b))),
-        "subrev_co_u32" => ([1, 1, 1, 0], CarryOut, |[a, b, _], _, _| carry(b.wrapping_sub(a))),
-        "add_co_ci_u32" => ([1, 1, 1, 0], CarryInAndOut, |[a, b, _], c, _| carry(a + b + u64::from(c))),
-        "sub_co_ci_u32" => ([1, 1, 1, 0], CarryInAndOut, |[a, b, _], c, _| carry(a.wrapping_sub(b + u64::from(c)))),
-        "subrev_co_ci_u32" => ([1, 1, 1, 0], CarryInAndOut, |[a, b, _], c, _| carry(b.wrapping_sub(a + u64::from(c)))),
-        "mad_co_u64_u32" => ([2, 1, 1, 2], CarryOut, |[a, b, c], _, _| (a * b).overflowing_add(c)),
-        "mad_nc_u64_u32" => ([2, 1, 1, 2], Unused, |[a, b, c], _, _| (a * b).overflowing_add(c)),
-        "mov_b64" => ([2, 2, 0, 0], Unused, |[a, _, _], _, _| (a, false)),
-        "add_nc_u64" => ([2, 2, 2, 0], Unused, |[a, b, _], _, _| a.overflowing_add(b)),
-        "sub_nc_u64" => ([2, 2, 2, 0], Unused, |[a, b, _], _, _| a.overflowing_sub(b)),
-        "lshlrev_b64" => ([2, 1, 2, 0], Unused, |[a, b, _], _, _| (b << (a & 63), false)),
-        "lshrrev_b64" => ([2, 1, 2, 0], Unused, |[a, b, _], _, _| (b >> (a & 63), false)),
-        "ashrrev_i64" => ([2, 1, 2, 0], Unused, |[a, b, _], _, _| ((b as i64 >> (a & 63)) as u64, false)),
+        "cndmask_b32" => ([1, 1, 1, 0], Select, |[a, b, _], second| (if second { b } else { a }, false)),
+        "add_co_u32" => ([1, 1, 1, 0], CarryOut, |[a, b, _], _| carry(a + b)),
+        "sub_co_u32" => ([1, 1, 1, 0], CarryOut, |[a, b, _], _| carry(a.wrapping_sub(b))),
+        "subrev_co_u32" => ([1, 1, 1, 0], CarryOut, |[a, b, _], _| carry(b.wrapping_sub(a))),
+        "add_co_ci_u32" => ([1, 1, 1, 0], CarryInAndOut, |[a, b, _], c| carry(a + b + u64::from(c))),
+        "sub_co_ci_u32" => ([1, 1, 1, 0], CarryInAndOut, |[a, b, _], c| carry(a.wrapping_sub(b + u64::from(c)))),
+        "subrev_co_ci_u32" => ([1, 1, 1, 0], CarryInAndOut, |[a, b, _], c| carry(b.wrapping_sub(a + u64::from(c)))),
+        "mad_co_u64_u32" => ([2, 1, 1, 2], CarryOut, |[a, b, c], _| (a * b).overflowing_add(c)),
+        "mad_nc_u64_u32" => ([2, 1, 1, 2], Unused, |[a, b, c], _| (a * b).overflowing_add(c)),
+        "mov_b64" => ([2, 2, 0, 0], Unused, |[a, _, _], _| (a, false)),
+        "add_nc_u64" => ([2, 2, 2, 0], Unused, |[a, b, _], _| a.overflowing_add(b)),
+        "sub_nc_u64" => ([2, 2, 2, 0], Unused, |[a, b, _], _| a.overflowing_sub(b)),
+        "lshlrev_b64" => ([2, 1, 2, 0], Unused, |[a, b, _], _| (b << (a & 63), false)),
+        "lshrrev_b64" => ([2, 1, 2, 0], Unused, |[a, b, _], _| (b >> (a & 63), false)),
+        "ashrrev_i64" => ([2, 1, 2, 0], Unused, |[a, b, _], _| ((b as i64 >> (a & 63)) as u64, false)),
         _ => return None,
     })
 }
@@ -112,12 +112,12 @@ fn compare(name: &str) -> Option<([u8; 4], Masks, LaneFunction)> {
     macro_rules! relation {
         ($relation:expr, $type:ty) => {
             match $relation {
-                "lt" => |[a, b, _], _, _| (0, (a as $type) < b as $type),
-                "le" => |[a, b, _], _, _| (0, a as $type <= b as $type),
-                "eq" => |[a, b, _], _, _| (0, a == b),
-                "ne" => |[a, b, _], _, _| (0, a != b),
-                "ge" => |[a, b, _], _, _| (0, a as $type >= b as $type),
-                "gt" => |[a, b, _], _, _| (0, a as $type > b as $type),
+                "lt" => |[a, b, _], _| (0, (a as $type) < b as $type),
+                "le" => |[a, b, _], _| (0, a as $type <= b as $type),
+                "eq" => |[a, b, _], _| (0, a == b),
+                "ne" => |[a, b, _], _| (0, a != b),
+                "ge" => |[a, b, _], _| (0, a as $type >= b as $type),
+                "gt" => |[a, b, _], _| (0, a as $type > b as $type),
                 _ => return None,
             }
         };

@@ -131,8 +131,18 @@ pub(crate) fn fill_rows(rows: &mut [Row], series: Series) {
 
 #[multiversion(targets("x86_64+avx2"))]
 pub(crate) fn rows_hold(rows: &[Row], series: Series) -> bool {
-    (rows.iter().zip(0..))
-        .all(|(row, index)| differences(&row.lanes, series.word(32 * index)) | row.undefined == 0)
+    let mut expected = [0; 32];
+    fill_words(&mut expected, series.0);
+    // A result for each lane, so that the compiler vectorises along a row and not across rows.
+    let (mut strays, mut undefined) = ([0; 32], 0);
+    for (row, index) in rows.iter().zip(0..) {
+        let offset = STEP.wrapping_mul(32 * index);
+        strays = std::array::from_fn(|lane| {
+            strays[lane] | row.lanes[lane].wrapping_sub(offset) ^ expected[lane]
+        });
+        undefined |= row.undefined;
+    }
+    undefined == 0 && strays == [0; 32]
 }
 
 #[cfg(test)]

@@ -1,8 +1,5 @@
 //! The `cwsr` command line: all input and output of the toolchain.
 
-// The commands that use the rest of the shared modules are still to come.
-#![allow(dead_code)]
-
 mod case_file;
 mod code;
 mod commands;

@@ -243,6 +243,7 @@ fn what_is_not_modelled_is_never_a_pass() {
         .prints("s_add_f32")
         .prints("not modelled");
     sandbox.cwsr("replay cwsr-cases/unmodelled.toml").exits(3);
+    let sandbox = handler("s_endpgm");
     sandbox
         .cwsr("verify h.asm --target gfx11")
         .exits(3)

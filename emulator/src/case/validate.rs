@@ -361,7 +361,14 @@ impl Validator<'_> {
         } else {
             handler.start
         };
-        self.span("tma", start, 4 * MAX_PROGRAM_WORDS as u64, 256)?;
+        require!(
+            self.span("tma", start, 4 * MAX_PROGRAM_WORDS as u64, 256)
+                .is_ok(),
+            "tma",
+            "{:#x} is not a multiple of 256 with room for the handler around it, in either half of a {}-bit address space",
+            self.case.tma(),
+            self.chip.address_bits
+        );
         require!(
             !overlap(&handler, &self.scratch_span()?),
             "scratch",

@@ -15,12 +15,15 @@ pub(crate) struct Row {
 }
 
 impl Row {
-    const UNDEFINED: Row = Row {
-        lanes: [0; 32],
-        undefined: u32::MAX,
-        memory_load: Ticket::NONE,
-        lds_load: Ticket::NONE,
-    };
+    #[inline(always)]
+    fn undefined() -> Row {
+        Row {
+            lanes: [0; 32],
+            undefined: u32::MAX,
+            memory_load: Ticket::NONE,
+            lds_load: Ticket::NONE,
+        }
+    }
 
     #[inline(always)]
     pub fn assign(&mut self, active: u32, lanes: &Lanes, undefined: u32) {
@@ -53,7 +56,7 @@ impl Vgprs {
     /// Registers that are added hold nothing.
     pub fn resize(&mut self, count: u32) {
         self.rows
-            .resize_with(count as usize * self.halves, || Row::UNDEFINED);
+            .resize_with(count as usize * self.halves, Row::undefined);
         self.count = count;
     }
 

@@ -133,16 +133,18 @@ pub(crate) fn fill_rows(rows: &mut [Row], series: Series) {
 pub(crate) fn rows_hold(rows: &[Row], series: Series) -> bool {
     let mut expected = [0; 32];
     fill_words(&mut expected, series.0);
-    // A result for each lane, so that the compiler vectorises along a row and not across rows.
-    let (mut strays, mut undefined) = ([0; 32], 0);
-    for (row, index) in rows.iter().zip(0..) {
-        let offset = STEP.wrapping_mul(32 * index);
-        strays = std::array::from_fn(|lane| {
-            strays[lane] | row.lanes[lane].wrapping_sub(offset) ^ expected[lane]
-        });
-        undefined |= row.undefined;
+    let mut strays = [0; 32];
+    for row in rows {
+        // Leaving early also keeps the compiler from vectorising across rows, which is slow.
+        if row.undefined != 0 {
+            return false;
+        }
+        for lane in 0..32 {
+            strays[lane] |= row.lanes[lane] ^ expected[lane];
+            expected[lane] = expected[lane].wrapping_add(STEP.wrapping_mul(32));
+        }
     }
-    undefined == 0 && strays == [0; 32]
+    strays == [0; 32]
 }
 
 #[cfg(test)]

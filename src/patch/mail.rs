@@ -1,10 +1,8 @@
 //! Finds the patch texts in a file: a plain diff, one mail, or an mbox series.
 
-use anyhow::{Context, Result, ensure};
-use mail_parser::decoders::base64::base64_decode;
-use mail_parser::decoders::quoted_printable::quoted_printable_decode;
-use mail_parser::{Encoding, MessageParser, MessagePart, PartType};
+use anyhow::{Context, Result};
 
+use super::mime;
 use crate::text;
 
 /// One mail with its encodings undone, or a whole plain diff.
@@ -62,7 +60,12 @@ pub fn messages(bytes: &[u8]) -> Result<Vec<Message>> {
             body: whole,
         }]);
     }
-    let decode = |(index, mail)| decode(mail).with_context(|| format!("mail {}", index + 1));
+    let decode = |(index, mail)| {
+        Ok(Message {
+            subject: mime::subject(mail),
+            body: mime::text(mail).with_context(|| format!("mail {}", index + 1))?,
+        })
+    };
     mails.into_iter().enumerate().map(decode).collect()
 }
 
@@ -110,73 +113,4 @@ fn is_mail(text: &str) -> bool {
         .filter(|line| !line.starts_with([' ', '\t']))
         .map_while(header_name)
         .any(|name| name.eq_ignore_ascii_case("subject") || name.eq_ignore_ascii_case("from"))
-}
-
-fn decode(mail: &str) -> Result<Message> {
-    // The parser's result nests as deeply as the parts do, and dropping it recurses.
-    const MAX_PARTS: usize = 1000;
-    let starts_part = |line: &&str| {
-        line.get(..12)
-            .is_some_and(|name| name.eq_ignore_ascii_case("content-type"))
-    };
-    ensure!(
-        mail.lines().filter(starts_part).count() <= MAX_PARTS,
-        "it is over the limit of {MAX_PARTS} MIME parts"
-    );
-
-    // Blanks on the line that ends the headers would make the body a part of the last one.
-    let is_header = |line: &&str| !line.trim().is_empty();
-    let headers = mail.split_inclusive('\n').take_while(is_header);
-    let (headers, body) = mail.split_at(headers.map(str::len).sum());
-    let mail = [headers, body.trim_start_matches([' ', '\t'])].concat();
-
-    let parsed = MessageParser::new()
-        .parse(&mail)
-        .context("it is not readable as mail")?;
-    let mut body = String::new();
-    append_text(&parsed, &mut body, 0)?;
-    Ok(Message {
-        subject: parsed.subject().map(str::to_owned),
-        body,
-    })
-}
-
-/// Appends the body and the attachments, of forwarded mail too.
-fn append_text(mail: &mail_parser::Message, body: &mut String, depth: usize) -> Result<()> {
-    const MAX_DEPTH: usize = 16;
-    ensure!(
-        depth < MAX_DEPTH,
-        "it is over the limit of {MAX_DEPTH} nested mails"
-    );
-    for part in &mail.parts {
-        match &part.body {
-            PartType::Multipart(_) | PartType::Html(_) => {}
-            PartType::Message(forwarded) => append_text(forwarded, body, depth + 1)?,
-            _ => {
-                *body += &part_text(mail, part)?;
-                if !body.ends_with('\n') {
-                    body.push('\n');
-                }
-            }
-        }
-    }
-    Ok(())
-}
-
-/// Ignores the declared character set: a patch holds the bytes of its files, whatever the mail says.
-fn part_text(mail: &mail_parser::Message, part: &MessagePart) -> Result<String> {
-    let span = part.offset_body as usize..part.offset_end as usize;
-    let raw = mail
-        .raw_message
-        .get(span)
-        .context("a part of it is cut short")?;
-    let bytes = match part.encoding {
-        _ if part.is_encoding_problem => None,
-        Encoding::None => Some(raw.to_vec()),
-        Encoding::QuotedPrintable => quoted_printable_decode(raw),
-        Encoding::Base64 => base64_decode(raw),
-    };
-    Ok(text::decode(
-        &bytes.context("its MIME encoding is damaged or cut short")?,
-    ))
 }

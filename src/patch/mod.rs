@@ -2,6 +2,7 @@
 
 mod apply;
 mod mail;
+mod mime;
 mod unified;
 
 use std::path::{Path, PathBuf};

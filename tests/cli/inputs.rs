@@ -205,7 +205,7 @@ fn endless_or_wasteful_input_is_refused_within_a_gibibyte() {
         ),
         (
             "check --kernel linux --patch nested.eml",
-            "limit of 1000 MIME parts",
+            "limit of 32 levels of MIME nesting",
         ),
         ("asm device.asm", "not a regular file"),
     ] {

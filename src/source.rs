@@ -9,8 +9,22 @@ use cwsr_isa::Target;
 use crate::log::Log;
 use crate::text;
 
-/// Gives the contents of the file with some name, if there is one.
-pub type Reader<'a> = dyn Fn(&str) -> Result<Option<Vec<u8>>> + 'a;
+/// Where included files come from.
+pub trait Files {
+    /// The contents of the file with some name, if there is one.
+    fn read(&self, name: &str) -> Result<Option<Vec<u8>>>;
+
+    /// The name of an included file.
+    fn resolve(&self, include: Include) -> String {
+        beside(include)
+    }
+}
+
+impl<F: Fn(&str) -> Result<Option<Vec<u8>>>> Files for F {
+    fn read(&self, name: &str) -> Result<Option<Vec<u8>>> {
+        self(name)
+    }
+}
 
 /// Assembles the file `name`, whose contents are `bytes`. Its diagnostics go to `log`.
 pub fn assemble(
@@ -18,12 +32,12 @@ pub fn assemble(
     bytes: &[u8],
     target: Target,
     defines: &[String],
-    read: &Reader,
+    files: &dyn Files,
     log: &mut Log,
 ) -> Result<Image> {
     let mut include = |include: Include| {
-        let name = resolve(include);
-        match read(&name) {
+        let name = files.resolve(include);
+        match files.read(&name) {
             Ok(Some(bytes)) => Ok(IncludedFile {
                 name,
                 bytes: text::utf16(&bytes).map_or(bytes, String::into_bytes),
@@ -46,7 +60,7 @@ pub fn assemble(
 }
 
 /// The name of an included file, which is beside the one that includes it.
-fn resolve(Include { path, from }: Include) -> String {
+pub fn beside(Include { path, from }: Include) -> String {
     let directory = Path::new(from).parent().unwrap_or(Path::new(""));
     // Patches and the built-in handler know each file by one name. `..` stays, as it may follow a link.
     let parts = directory.join(path);

@@ -1,6 +1,7 @@
 //! A kernel tree's trap handler files, as they are on disk or as patches leave them.
 
 mod arrays;
+mod includes;
 mod limits;
 mod overlay;
 
@@ -70,10 +71,15 @@ impl Tree {
     pub fn open_patched(root: &Path, patches: &[PathBuf], log: &mut Log) -> Result<(Self, Self)> {
         let before = Self::open(root)?;
         let after = before.patched(&patch::read(patches)?)?;
-        for warning in after.overlay.warnings() {
-            log.warn(warning);
+        let changed = after.changed_handler_files();
+        for name in &changed {
+            if after.overlay.ignored_white_space(name) {
+                log.warn(format_args!(
+                    "the patch applies to {name} only if white space is ignored"
+                ));
+            }
         }
-        if !patches.is_empty() && !after.touched_files().any(is_handler_file) {
+        if !patches.is_empty() && changed.is_empty() {
             log.warn("the patches change neither the header nor a source of it");
         }
         Ok((before, after))
@@ -124,8 +130,7 @@ impl Tree {
     pub fn assemble(&self, recipe: &Recipe, defines: &[String], log: &mut Log) -> Result<Image> {
         let text = self.read(&recipe.source)?;
         let text = text.with_context(|| format!("{} is missing", self.describe(&recipe.source)))?;
-        let read = |name: &str| self.read(name);
-        source::assemble(&recipe.source, &text, recipe.target, defines, &read, log)
+        source::assemble(&recipe.source, &text, recipe.target, defines, self, log)
     }
 
     /// A file's path for a message.

@@ -77,14 +77,9 @@ impl Overlay {
         }
     }
 
-    pub fn warnings(&self) -> Vec<String> {
-        let loose = self.files.iter().filter(|(name, entry)| {
-            is_handler_file(name)
-                && matches!(entry, Entry::Present(file) if file.white_space_ignored)
-        });
-        loose
-            .map(|(name, _)| format!("the patch applies to {name} only if white space is ignored"))
-            .collect()
+    /// Whether a patch applied to a file only because white space was ignored.
+    pub fn ignored_white_space(&self, name: &str) -> bool {
+        matches!(self.files.get(name), Some(Entry::Present(file)) if file.white_space_ignored)
     }
 
     fn apply_diff(

@@ -130,6 +130,32 @@ fn a_patch_may_add_an_included_file_and_change_the_limit() {
 }
 
 #[test]
+fn a_patch_reaches_an_included_file_by_any_path() {
+    let patch = |old: &str| {
+        let heading = "--- a/amdkfd/count.inc\n+++ b/amdkfd/count.inc";
+        format!("{heading}\n@@ -1 +1 @@\n-{old}\n+var s_count = ttmp3\n")
+    };
+    let declaration = "var s_count = ttmp2";
+    for include in [
+        "#include \"count.inc\"",
+        "#include <inc/all.inc>",
+        "#include \"../amdkfd/count.inc\"",
+        "#define COUNT \"count.inc\"\n#include COUNT",
+    ] {
+        let sandbox = Sandbox::with_small_tree();
+        sandbox.write(&in_tree("count.inc"), format!("{declaration}\n"));
+        sandbox.write(&in_tree("inc/all.inc"), "#include \"../count.inc\"\n");
+        sandbox.edit(&in_tree(GFX12_SOURCE), declaration, include);
+        let check = |old| sandbox.cwsr(CHECK).arg("-").stdin(patch(old));
+        check(declaration).exits(1).quietly().prints("ttmp3");
+        check("var  s_count = ttmp2")
+            .exits(1)
+            .says("count.inc only if white space is ignored");
+        check("var other").exits(2).says("does not apply");
+    }
+}
+
+#[test]
 fn a_patch_may_rename_a_source() {
     let new = "cwsr_trap_handler_rdna4.asm";
     let patch = format!(

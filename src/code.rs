@@ -127,11 +127,7 @@ impl<'a> Code<'a> {
         } else {
             origin.text
         };
-        Some(Place {
-            file: origin.file.rsplit(['/', '\\']).next()?,
-            line: origin.line,
-            text,
-        })
+        Some(Place::new(origin.file, origin.line, text))
     }
 
     fn decode(&self, index: usize) -> Option<Instruction> {
@@ -139,14 +135,21 @@ impl<'a> Code<'a> {
     }
 }
 
-impl Place<'_> {
-    /// The line without its comment and its layout.
-    pub fn statement(&self) -> String {
-        let code = self
-            .text
-            .split_once("//")
-            .map_or(self.text, |(code, _)| code);
-        text::excerpt(&code.split_whitespace().collect::<Vec<_>>().join(" "))
+impl<'a> Place<'a> {
+    pub fn new(path: &'a str, line: usize, text: &'a str) -> Self {
+        let file = path.rsplit(['/', '\\']).next().unwrap_or(path);
+        Self { file, line, text }
+    }
+
+    /// The words of the line, without its comment.
+    pub fn words(self) -> impl Iterator<Item = &'a str> {
+        let code = self.text.split("//").next();
+        code.unwrap_or_default().split_whitespace()
+    }
+
+    /// Those words, cut short to fit in a row.
+    pub fn statement(self) -> String {
+        text::excerpt(&self.words().collect::<Vec<_>>().join(" "))
     }
 }
 

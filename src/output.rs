@@ -21,6 +21,9 @@ pub const PLACE: Style = AnsiColor::Cyan.on_default();
 /// Headings.
 pub const STRONG: Style = Style::new().bold();
 
+/// The width of a line that is still whole when a mail quotes it.
+pub const COLUMNS: usize = 76;
+
 /// `text` in `style`.
 pub fn paint(style: Style, text: impl Display) -> String {
     format!("{style}{text}{style:#}")
@@ -91,7 +94,6 @@ pub fn counted(count: usize, noun: &str) -> String {
 
 /// Lines short enough to paste into a mail, each with its line end. Words are never cut.
 pub fn wrapped(first_prefix: &str, other_prefix: &str, text: &str) -> String {
-    const COLUMNS: usize = 76;
     let width = |text: &str| {
         anstream::adapter::strip_str(text)
             .map(|part| part.chars().count())

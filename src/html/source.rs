@@ -55,12 +55,7 @@ pub fn marks(finding: &Finding) -> impl Iterator<Item = (Site, String)> {
 
 /// An instruction's line, and then those of the calls that led to it.
 fn lines_of(subject: Subject<'_>, site: Site) -> Vec<(&str, usize)> {
-    match subject
-        .handler
-        .image
-        .as_ref()
-        .and_then(|image| image.origin(site.index()))
-    {
+    match subject.origin(site) {
         Some(origin) => {
             let calls = origin.calls.iter().map(|call| (call.file, call.line));
             [(origin.file, origin.line)]

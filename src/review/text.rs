@@ -6,13 +6,11 @@ use super::Review;
 use super::change::{Change, Comparison, Hex};
 use super::trial::{Age, Item, Trial};
 use crate::diff::Width;
-use crate::output::{self, BAD, CAUTION, GOOD, STRONG, counted, paint, wrapped};
+use crate::output::{self, BAD, CAUTION, COLUMNS, GOOD, STRONG, counted, paint, wrapped};
 use crate::status::Status;
 use crate::tree::HEADER;
 use crate::verify::explain::remark;
 use crate::verify::{self, summary};
-
-const COLUMNS: usize = 76;
 
 pub fn review(review: &Review) -> String {
     let mut parts = vec![overview(review)];
@@ -31,20 +29,7 @@ pub fn review(review: &Review) -> String {
     }
     parts.push(verdict(review));
     parts.retain(|part| !part.is_empty());
-    parts.join("\n").lines().map(fitted).collect()
-}
-
-/// Wraps what long names have made too wide. A command stays whole, so that it can be copied.
-fn fitted(line: &str) -> String {
-    let width = anstream::adapter::strip_str(line)
-        .to_string()
-        .chars()
-        .count();
-    if width <= COLUMNS || line.contains("cwsr replay ") {
-        return format!("{line}\n");
-    }
-    let indent = &line[..line.len() - line.trim_start().len()];
-    wrapped(indent, &format!("{indent}    "), line)
+    parts.join("\n")
 }
 
 /// A few lines for each array that the patch bears on.

@@ -153,12 +153,7 @@ impl Trial {
 
     /// Whether the patch added an instruction's line, or a call that leads to it.
     pub fn is_added(&self, comparison: &Comparison, site: Site) -> bool {
-        let origin = self
-            .after
-            .handler
-            .image
-            .as_ref()
-            .and_then(|image| image.origin(site.index()));
+        let origin = self.after.subject().origin(site);
         origin.is_some_and(|origin| {
             comparison.is_added(origin.file, origin.line)
                 || origin

@@ -1,9 +1,9 @@
 //! Findings and places in a handler, written as a compiler would, and narrow enough for a mail.
 
-use std::fmt::Write;
-
+use cwsr_assembler::Origin;
 use cwsr_emulator::{Finding, Program, Site, Unmodelled};
 
+use crate::code::Place;
 use crate::handler::Handler;
 use crate::output::{self, BAD, CAUTION, PLACE};
 use crate::text;
@@ -15,31 +15,28 @@ pub struct Subject<'a> {
     pub program: &'a Program,
 }
 
-impl Subject<'_> {
+impl<'a> Subject<'a> {
+    /// Where an instruction came from, if the handler has a source.
+    pub fn origin(&self, site: Site) -> Option<Origin<'a>> {
+        self.handler.image.as_ref()?.origin(site.index())
+    }
+
     /// `save.asm:12`, or the offset in bytes if there is no source.
     pub fn place(&self, site: Site) -> String {
-        match self
-            .handler
-            .image
-            .as_ref()
-            .and_then(|image| image.origin(site.index()))
-        {
-            Some(origin) => format!("{}:{}", base_name(origin.file), origin.line),
+        match self.origin(site) {
+            Some(origin) => Place::new(origin.file, origin.line, origin.text).to_string(),
             None => format!("offset {:#x}", 4 * site.index()),
         }
     }
 
     /// The source line without its comment, or else the instruction.
     pub fn statement(&self, site: Site) -> String {
-        match self
-            .handler
-            .image
-            .as_ref()
-            .and_then(|image| image.origin(site.index()))
-        {
-            Some(origin) if !origin.is_added => statement(origin.text),
-            _ => self.program.text(site),
-        }
+        const MAX_WORDS: usize = 24;
+        let Some(origin) = self.origin(site).filter(|origin| !origin.is_added) else {
+            return self.program.text(site);
+        };
+        let words = Place::new(origin.file, origin.line, origin.text).words();
+        Vec::from_iter(words.take(MAX_WORDS).map(text::excerpt)).join(" ")
     }
 
     /// The place, its line, and the calls that led there.
@@ -48,19 +45,11 @@ impl Subject<'_> {
         let mut text = format!("{arrow} {}\n", self.place(site));
         let bar = format!("{} ", output::paint(PLACE, "    |"));
         text += &output::wrapped(&bar, &format!("{bar}    "), &self.statement(site));
-        let origin = self
-            .handler
-            .image
-            .as_ref()
-            .and_then(|image| image.origin(site.index()));
+        let origin = self.origin(site);
         for call in origin.iter().flat_map(|origin| &origin.calls).take(8) {
-            let _ = writeln!(
-                text,
-                "      in {}, called at {}:{}",
-                call.function,
-                base_name(call.file),
-                call.line
-            );
+            let place = Place::new(call.file, call.line, call.text);
+            let line = format!("in {}, called at {place}", call.function);
+            text += &output::wrapped("      ", "          ", &line);
         }
         text
     }
@@ -108,18 +97,4 @@ pub fn remark(label: &str, content: &str) -> String {
         true => format!("{prefix}{content}\n"),
         false => output::wrapped(&prefix, "      ", content),
     }
-}
-
-fn base_name(path: &str) -> String {
-    output::printable(path.rsplit(['/', '\\']).next().unwrap_or(path))
-}
-
-fn statement(line: &str) -> String {
-    const MAX_WORDS: usize = 24;
-    let code = line.split_once("//").map_or(line, |(code, _)| code);
-    code.split_whitespace()
-        .take(MAX_WORDS)
-        .map(text::excerpt)
-        .collect::<Vec<_>>()
-        .join(" ")
 }

@@ -7,11 +7,7 @@ use super::explain::Subject;
 use super::{Saved, summary};
 
 pub fn site(subject: Subject, site: Site) -> Value {
-    let origin = subject
-        .handler
-        .image
-        .as_ref()
-        .and_then(|image| image.origin(site.index()));
+    let origin = subject.origin(site);
     let calls = origin.iter().flat_map(|origin| &origin.calls);
     json!({
         "offset_bytes": 4 * site.index(),

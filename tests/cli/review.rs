@@ -130,7 +130,7 @@ fn a_finding_that_a_fatal_one_hides_is_not_called_passing() {
 }
 
 #[test]
-fn long_names_do_not_widen_the_review() {
+fn long_names_widen_neither_a_review_nor_a_finding() {
     let call = (
         "return_to_shader()",
         "return_to_the_shader_that_was_running()",
@@ -147,6 +147,9 @@ fn long_names_do_not_widen_the_review() {
             .prints("that_was_running,")
             .stdout,
     );
+    let verify = format!("verify new/{GFX12_SOURCE} --cases 20");
+    let verified = sandbox.cwsr(&verify).exits(1);
+    assert_narrow(&verified.prints("that_was_running,").stdout);
 }
 
 #[test]

@@ -40,8 +40,12 @@ fn every_array_follows_from_its_source_with_patch() {
     }
     let patch = std::fs::read(std::env::var_os("CWSR_PATCH").expect("CWSR_PATCH is set")).unwrap();
     filter(
-        Command::new("patch")
-            .args(["-p1", "--batch"])
+        Command::new("git")
+            .args(["apply", "-"])
+            // Inside this repository, git would skip the paths as being outside the directory.
+            .env("GIT_CEILING_DIRECTORIES", env!("CARGO_TARGET_TMPDIR"))
+            .env_remove("GIT_DIR")
+            .env_remove("GIT_WORK_TREE")
             .current_dir(&copy),
         &patch,
     );

@@ -141,7 +141,7 @@ impl Register {
     }
 
     /// The single register with this number: for scalars, its operand number.
-    pub fn numbered(target: Target, file: RegisterFile, index: u32) -> Option<Register> {
+    pub(crate) fn numbered(target: Target, file: RegisterFile, index: u32) -> Option<Register> {
         let index = u16::try_from(index).ok()?;
         banks(target)
             .find(|bank| bank.file == file && (bank.first..bank.first + bank.len).contains(&index))

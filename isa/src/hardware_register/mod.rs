@@ -29,7 +29,7 @@ pub struct BitField {
 
 impl BitField {
     /// Its bits, in place.
-    pub fn mask(self) -> u32 {
+    fn mask(self) -> u32 {
         u32::MAX >> (32 - self.width) << self.offset
     }
 
@@ -103,7 +103,7 @@ pub struct HardwareRegisterSlice {
 
 impl HardwareRegisterSlice {
     /// Reads the SIMM16 of `s_getreg` or `s_setreg`.
-    pub fn from_bits(bits: u16) -> HardwareRegisterSlice {
+    pub(crate) fn from_bits(bits: u16) -> HardwareRegisterSlice {
         HardwareRegisterSlice {
             id: (bits & 0x3f) as u8,
             offset: (bits >> 6 & 0x1f) as u8,

@@ -56,6 +56,7 @@ checks! {
     RequestInvented "request-invented" StateLost "a set request flag makes the wave trap",
     ExitRace "exit-race" Barrier "a wave that ends leaves the barriers, which completes one that all the others have signalled",
     CompletionLost "completion-lost" Barrier "a wave's barrier-complete bits are 0 at relaunch, and other waves can set them until all have trapped",
+    CompletionLostInBypass "completion-lost-in-bypass" Barrier "a wave's barrier-complete bits are 0 at relaunch, until the handler writes STATE_PRIV",
     CompletionInvented "completion-invented" Barrier "a set barrier-complete bit lets the next s_barrier_wait through",
     BarrierCount "barrier-count" Barrier "a barrier has no signals at relaunch, and only s_barrier_signal adds them",
     FalseSignal "false-signal" Barrier "a barrier counts signals, whichever wave sends them",

@@ -1,5 +1,6 @@
 //! Maintenance tasks for this repository.
 
+mod bench;
 mod conformance;
 mod golden;
 mod kernels;
@@ -29,6 +30,7 @@ enum Task {
     Kernels(kernels::Args),
     Conformance(conformance::Args),
     Mutants(mutants::Args),
+    Bench(bench::Args),
 }
 
 fn main() -> ExitCode {
@@ -49,5 +51,6 @@ fn run(task: Task) -> Result<ExitCode> {
         Task::Kernels(args) => kernels::run(&args),
         Task::Conformance(args) => conformance::run(&args),
         Task::Mutants(args) => mutants::run(&args),
+        Task::Bench(args) => bench::run(&args),
     }
 }

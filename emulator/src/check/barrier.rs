@@ -180,6 +180,12 @@ impl Judge<'_> {
             (None, Some((read, bypass))) => {
                 let message =
                     format!("wave {wave} {harm}: the bit is saved from this read of STATE_PRIV");
+                // A cause of its own, or it would hide a fault of every save at the same read.
+                let check = if is_owed && bypass.is_some() {
+                    Check::CompletionLostInBypass
+                } else {
+                    check
+                };
                 let fault = Fault::new(check, class, wave, read, message);
                 match bypass {
                     Some(branch) => {

@@ -12,7 +12,7 @@ use crate::model::MAX_BLOCKS;
 use crate::program::Site;
 use crate::program::op::{Branch, Condition, Kind, Op, System, Wait};
 use crate::program::quick::Form;
-use crate::registers::{Hwreg, Slot};
+use crate::registers::{EXPERT_SCHEDULING, Hwreg, Slot};
 use crate::tally::{Mark, Tally};
 use crate::word::{Wide, Word};
 
@@ -264,7 +264,7 @@ impl Core<'_> {
             | counters.lds.pending(row.lds_load).is_some()
             | self.wave.is_expert;
         if is_unsettled {
-            self.use_unsettled_vgpr(register, usage);
+            self.use_unsettled_vgpr(register, usage)?;
         }
         Ok(true)
     }
@@ -280,7 +280,10 @@ impl Core<'_> {
     }
 
     #[inline(never)]
-    fn use_unsettled_vgpr(&mut self, register: u32, usage: VgprUse) {
+    fn use_unsettled_vgpr(&mut self, register: u32, usage: VgprUse) -> Result<(), Abort> {
+        if self.wave.is_expert && self.wave.register(Hwreg::SchedMode).value != EXPERT_SCHEDULING {
+            return Err(self.unmodelled(" with DEP_MODE 1 or 3"));
+        }
         let (row, counters) = (self.wave.vgprs.row(register, 0), &self.wave.counters);
         // Loads of one kind arrive in order, so one may follow another into a register.
         let follows_in_order = |is_lds: bool| {
@@ -309,6 +312,7 @@ impl Core<'_> {
             // The cause is the mode. Telling it once is enough.
             self.wave.is_expert = false;
         }
+        Ok(())
     }
 
     #[cold]

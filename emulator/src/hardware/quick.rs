@@ -340,7 +340,9 @@ impl<const HALVES: usize> Quick<'_, HALVES> {
         let own = (register as i32).checked_add(access.offset_bytes)? as u32;
         let is_own_scratch = self.wave.scratch_base().get()? == memory.scratch.base;
         require(
-            is_own_scratch && own % 4 == 0 && own < memory.reserve_bytes / (32 * HALVES as u32),
+            is_own_scratch
+                && own.is_multiple_of(4)
+                && own < memory.reserve_bytes / (32 * HALVES as u32),
         )?;
         Some(own / 4 * Self::ROW_BYTES)
     }

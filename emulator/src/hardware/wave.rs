@@ -8,7 +8,7 @@ use super::vgprs::Vgprs;
 use crate::chip::Chip;
 use crate::program::Site;
 use crate::program::op::{Vgpr, Wait};
-use crate::registers::{EXPERT_SCHEDULING, Hwreg, Slot, Stored, flags, mode, state};
+use crate::registers::{Hwreg, Slot, Stored, flags, mode, state};
 use crate::word::{Wide, Word};
 
 #[derive(Clone, Debug, Default, Hash)]
@@ -24,7 +24,7 @@ pub(crate) struct Wave {
     pub counters: Counters,
     pub sgpr_hazards: SgprHazards,
     pub expert_hazards: ExpertHazards,
-    /// DEP_MODE is 2 on a chip where that matters.
+    /// DEP_MODE is not 0, on a chip where that matters.
     pub is_expert: bool,
     /// The first register of each operand position's bank.
     banks: [u32; 4],
@@ -108,7 +108,7 @@ impl Wave {
                 self.banks = [0, 2, 4, 6].map(|shift| (banks >> shift & 3) * 256);
             }
             Hwreg::SchedMode => {
-                self.is_expert = chip.has_software_interlocks && word.matches(EXPERT_SCHEDULING, 3);
+                self.is_expert = chip.has_software_interlocks && word.value & kept != 0;
             }
             Hwreg::State => kept &= !(state::SCC | chip.barrier_complete_mask()),
             _ => {}

@@ -8,7 +8,8 @@ use rand::seq::IndexedRandom;
 use rand::{Rng, RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-use crate::support::{OPEN_RECORD, assemble, builtin};
+use crate::source::{assemble, builtin};
+use crate::support::OPEN_RECORD;
 
 fn fuzz(target: Target, mut program: impl FnMut(&mut ChaCha8Rng) -> Vec<u32>) {
     let programs = std::env::var("CWSR_FUZZ_CASES").map_or(150, |count| count.parse().unwrap());

@@ -4,4 +4,5 @@ mod fuzz;
 mod instructions;
 mod round_trip;
 mod rules;
+mod source;
 mod support;

@@ -5,7 +5,7 @@ use cwsr_isa::Target;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 
-use crate::support::builtin;
+use crate::source::builtin;
 
 fn vgprs(replay: &Replay, wave: usize) -> Vec<Option<u32>> {
     let places = (0..).map(|at| Place::Vgpr {

@@ -122,6 +122,7 @@ fn what_the_model_lacks_stops_the_run() {
         "s_getreg_b32 s0, hwreg(33)",
         "s_barrier_signal -3",
         "s_trap 1",
+        "s_setreg_imm32_b32 hwreg(HW_REG_WAVE_SCHED_MODE), 1; v_mov_b32 v0, 0",
         "OPEN; global_atomic_add_u32 v0, v1, s[100:101]",
         "v_add_nc_u32 v0, v1, v2 clamp:1",
         ".long 0xFFFFFFFF",

@@ -1,0 +1,66 @@
+//! What a whole process costs.
+
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::Instant;
+
+use anyhow::{Context, Result, ensure};
+use wait4::Wait4;
+
+#[derive(Clone, Copy)]
+pub struct Cost {
+    pub seconds: f64,
+    pub peak_mib: f64,
+}
+
+/// Status 1 is a result like any other: the patched handler has findings.
+fn once(command: &mut Command) -> Result<Cost> {
+    let start = Instant::now();
+    let child = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn();
+    let usage = child
+        .with_context(|| format!("cannot start {command:?}"))?
+        .wait4()?;
+    let seconds = start.elapsed().as_secs_f64();
+    ensure!(
+        matches!(usage.status.code(), Some(0 | 1)),
+        "{command:?} failed: {}",
+        usage.status
+    );
+    Ok(Cost {
+        seconds,
+        peak_mib: usage.rusage.maxrss as f64 / f64::from(1 << 20),
+    })
+}
+
+/// The median time and the highest peak of each command. They take turns, so that a slow spell
+/// of the machine falls on all alike.
+pub fn compare<const N: usize>(rounds: usize, mut commands: [Command; N]) -> Result<[Cost; N]> {
+    let mut costs: [Vec<Cost>; N] = std::array::from_fn(|_| Vec::new());
+    for _ in 0..rounds {
+        for (command, costs) in commands.iter_mut().zip(&mut costs) {
+            costs.push(once(command)?);
+        }
+    }
+    Ok(costs.map(|mut costs| {
+        costs.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
+        let peak_mib = costs.iter().map(|cost| cost.peak_mib).fold(0.0, f64::max);
+        Cost {
+            seconds: costs[rounds / 2].seconds,
+            peak_mib,
+        }
+    }))
+}
+
+/// The host instructions of a command, by callgrind. Its working files go to `directory`.
+pub fn host_instructions(command: &Command, directory: &Path) -> Result<u64> {
+    let mut valgrind = Command::new("valgrind");
+    valgrind
+        .current_dir(directory)
+        .args(["--tool=callgrind", "--callgrind-out-file=callgrind.out"]);
+    once(valgrind.arg(command.get_program()).args(command.get_args()))?;
+    let profile = std::fs::read_to_string(directory.join("callgrind.out"))?;
+    let total = profile
+        .lines()
+        .find_map(|line| line.strip_prefix("summary: "));
+    Ok(total.context("callgrind gave no total")?.trim().parse()?)
+}

@@ -63,14 +63,7 @@ impl CaseFile {
     pub fn read(path: &Path) -> Result<CaseFile> {
         let mut file = CaseFile::parse(files::display_name(path), &files::read(path)?)?;
         // A case and the handler beside it can then be moved together.
-        let paths = match &mut file.origin {
-            Some(Origin::File { path, .. }) => vec![path],
-            Some(Origin::Kernel { tree, patches, .. }) => {
-                patches.iter_mut().chain([tree]).collect()
-            }
-            Some(Origin::Builtin { .. }) | None => Vec::new(),
-        };
-        for named in paths.into_iter().filter(|named| **named != Path::new("-")) {
+        for named in file.origin.iter_mut().flat_map(Origin::paths_mut) {
             *named = path.parent().unwrap_or(Path::new("")).join(&named);
         }
         Ok(file)

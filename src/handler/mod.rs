@@ -150,17 +150,22 @@ impl Origin {
     /// The same origin with absolute paths, for a file that will be read from elsewhere.
     pub fn absolute(&self) -> Self {
         let mut origin = self.clone();
-        let paths = match &mut origin {
-            Self::Builtin { .. } => Vec::new(),
-            Self::File { path, .. } => vec![path],
-            Self::Kernel { tree, patches, .. } => patches.iter_mut().chain([tree]).collect(),
-        };
-        for path in paths.into_iter().filter(|path| **path != Path::new("-")) {
+        for path in origin.paths_mut() {
             if let Ok(absolute) = path::absolute(&path) {
                 *path = absolute;
             }
         }
         origin
+    }
+
+    /// The files and directories that it names, without standard input.
+    pub fn paths_mut(&mut self) -> impl Iterator<Item = &mut PathBuf> {
+        let paths = match self {
+            Self::Builtin { .. } => Vec::new(),
+            Self::File { path, .. } => vec![path],
+            Self::Kernel { tree, patches, .. } => patches.iter_mut().chain([tree]).collect(),
+        };
+        paths.into_iter().filter(|path| **path != Path::new("-"))
     }
 }
 

@@ -118,6 +118,18 @@ fn a_bypass_in_a_group_with_patch_breaks_the_barrier_in_two_ways() {
 
 #[test]
 #[ignore = "needs a kernel tree and the patch"]
+fn blocks_of_32_with_patch_misplace_the_record_for_one_reason() {
+    let report = verify_patched(&Sandbox::new(), "--block-size 32 --cases 300")
+        .exits(1)
+        .json();
+    assert_eq!(
+        kinds(&report),
+        ["barrier", "barrier", "scratch-overrun", "layout"]
+    );
+}
+
+#[test]
+#[ignore = "needs a kernel tree and the patch"]
 fn the_sweeps_with_patch_find_all_three() {
     let sandbox = Sandbox::new();
     // A part of the sweeps is enough to find them, and the rest takes a minute.

@@ -12,6 +12,9 @@ use crate::word::Word;
 /// No state of the shader's, so a mistake here can only be one of layout.
 const ABOVE_PC: &str = "bits above the PC";
 
+/// With more sorts of state wrong than this, whole blocks are out of place, for one reason.
+const MAX_SEPARATE_MISTAKES: usize = 4;
+
 /// A word of the record that is not what it should be.
 struct Mistake {
     class: &'static str,
@@ -69,16 +72,21 @@ impl Judge<'_> {
         self.read_scalars(&mut reader, layout);
         let are_completions_right = self.read_completions(&mut reader, layout);
         let are_counts_right = !is_first_wave || self.read_barriers(&mut reader, layout);
-        let mistakes = reader.mistakes;
+        let mut mistakes = reader.mistakes;
+        mistakes.dedup_by_key(|mistake| mistake.class);
+        // A misplaced record says nothing of how the barriers were read.
+        let is_misplaced = mistakes.len() > MAX_SEPARATE_MISTAKES;
+        if is_misplaced {
+            mistakes.truncate(1);
+        }
 
         let evidence = &mut self.ledger.waves[wave].evidence;
         let (exit, barrier_read) = (evidence.exit, evidence.barrier_read);
-        if !are_completions_right {
-            evidence
-                .misread_completion
-                .get_or_insert((evidence.state_read.unwrap_or(exit), evidence.bypass));
+        if !are_completions_right && !is_misplaced {
+            evidence.misread_completion =
+                Some((evidence.state_read.unwrap_or(exit), evidence.bypass));
         }
-        if !are_counts_right {
+        if !are_counts_right && !is_misplaced {
             self.ledger
                 .misread_count
                 .get_or_insert((wave, barrier_read.unwrap_or(exit)));

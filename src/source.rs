@@ -3,7 +3,7 @@
 use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 
 use anyhow::{Context, Result};
-use cwsr_assembler::{Image, Include, IncludedFile, Options};
+use cwsr_assembler::{Assembly, Image, Include, IncludedFile, Options};
 use cwsr_isa::Target;
 
 use crate::log::Log;
@@ -26,15 +26,31 @@ impl<F: Fn(&str) -> Result<Option<Vec<u8>>>> Files for F {
     }
 }
 
-/// Assembles the file `name`, whose contents are `bytes`. Its diagnostics go to `log`.
+/// What the assembler made of a file. Nothing has been printed yet.
+pub struct Assembled {
+    name: String,
+    target: Target,
+    assembly: Assembly,
+}
+
+impl Assembled {
+    /// The machine code. The diagnostics go to `log`.
+    pub fn into_image(self, log: &mut Log) -> Result<Image> {
+        log.diagnostics(&self.assembly.diagnostics);
+        self.assembly
+            .image
+            .with_context(|| format!("{} does not assemble for {}", self.name, self.target))
+    }
+}
+
+/// Assembles the file `name`, whose contents are `bytes`.
 pub fn assemble(
     name: &str,
     bytes: &[u8],
     target: Target,
     defines: &[String],
     files: &dyn Files,
-    log: &mut Log,
-) -> Result<Image> {
+) -> Assembled {
     let mut include = |include: Include| {
         let name = files.resolve(include);
         match files.read(&name) {
@@ -52,11 +68,11 @@ pub fn assemble(
         target,
         definitions: defines.to_vec(),
     };
-    let assembly = cwsr_assembler::assemble(name, bytes, &options, &mut include);
-    log.diagnostics(&assembly.diagnostics);
-    assembly
-        .image
-        .with_context(|| format!("{name} does not assemble for {target}"))
+    Assembled {
+        name: name.to_owned(),
+        target,
+        assembly: cwsr_assembler::assemble(name, bytes, &options, &mut include),
+    }
 }
 
 /// The name of an included file, which is beside the one that includes it.

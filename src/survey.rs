@@ -1,16 +1,22 @@
 //! Each array of a tree beside what its source produces. Checking and regenerating both start here.
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use cwsr_assembler::Image;
 use cwsr_isa::Target;
+use rayon::ThreadPoolBuilder;
+use rayon::prelude::*;
 
 use crate::code::Code;
 use crate::diff::Diff;
 use crate::format::header::Header;
 use crate::log::Log;
 use crate::output;
+use crate::source::Assembled;
 use crate::status::Status;
 use crate::tree::{Catalogue, Recipe, Tree};
+
+/// No more, so that sources at the assembler's limits still fit in 1 GiB together.
+const THREADS: usize = 2;
 
 #[derive(Debug)]
 pub struct Survey {
@@ -48,17 +54,25 @@ impl Survey {
             recipes,
             unknown,
         } = tree.catalogue(wanted, log)?;
-        let entry = |recipe: Recipe| Entry {
+        let pool = ThreadPoolBuilder::new().num_threads(THREADS).build();
+        let sources: Vec<_> = pool.context("cannot start the threads")?.install(|| {
+            recipes
+                .par_iter()
+                .with_max_len(1)
+                .map(|recipe| tree.assemble(recipe, &[]))
+                .collect()
+        });
+        let entry = |(recipe, source): (Recipe, Result<Assembled>)| Entry {
             in_header: header
                 .array(recipe.target.array_name())
                 .map(|array| array.words.clone()),
-            image: tree
-                .assemble(&recipe, &[], log)
+            image: source
+                .and_then(|source| source.into_image(log))
                 .inspect_err(output::error)
                 .ok(),
             recipe,
         };
-        let entries = recipes.into_iter().map(entry).collect();
+        let entries = recipes.into_iter().zip(sources).map(entry).collect();
         Ok(Self {
             header,
             entries,

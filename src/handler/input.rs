@@ -82,7 +82,8 @@ pub fn load(request: &Request, origin: Origin, log: &mut Log) -> Result<Handler>
             let target = named_target()?
                 .map_or_else(|| implied_target(&name, &bytes, request.defines), Ok)?;
             let read = |name: &str| files::read_regular(Path::new(name));
-            let image = source::assemble(&name, &bytes, target, request.defines, &read, log)?;
+            let image =
+                source::assemble(&name, &bytes, target, request.defines, &read).into_image(log)?;
             return Ok(Handler::assembled(image, origin));
         }
         Kind::Header => Header::parse(text::utf16(&bytes).map_or(bytes, String::into_bytes))

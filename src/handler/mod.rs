@@ -102,8 +102,8 @@ impl Origin {
                 let read = |name: &str| Ok(builtin_file(name));
                 let text =
                     builtin_file(BUILTIN_ENTRY).context("this build has no built-in handler")?;
-                let image =
-                    source::assemble(BUILTIN_ENTRY, &text, DEFAULT_TARGET, defines, &read, log)?;
+                let image = source::assemble(BUILTIN_ENTRY, &text, DEFAULT_TARGET, defines, &read)
+                    .into_image(log)?;
                 Ok(Handler::assembled(image, self.clone()))
             }
             Self::File {
@@ -132,7 +132,9 @@ impl Origin {
                     .map_or(Ok(DEFAULT_TARGET), Target::from_str)?;
                 let (_, tree) = Tree::open_patched(tree, patches, log)?;
                 let catalogue = tree.catalogue(&[target], log)?;
-                let image = tree.assemble(&catalogue.recipes[0], defines, log)?;
+                let image = tree
+                    .assemble(&catalogue.recipes[0], defines)?
+                    .into_image(log)?;
                 let name = target.array_name();
                 let in_header = catalogue.header.array(name).map(|array| &*array.words);
                 // With -D, the user has asked for something other than the header.

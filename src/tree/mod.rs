@@ -10,7 +10,6 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use cwsr_assembler::Image;
 
 pub use self::arrays::{Catalogue, Recipe, families_defined};
 #[cfg(test)]
@@ -20,7 +19,7 @@ use crate::files;
 use crate::format::header::Header;
 use crate::log::Log;
 use crate::patch::{self, Patch};
-use crate::source;
+use crate::source::{self, Assembled};
 
 /// The file that holds the arrays.
 pub const HEADER: &str = "cwsr_trap_handler.h";
@@ -127,10 +126,16 @@ impl Tree {
     }
 
     /// Assembles one array's source. The image names files as the tree does.
-    pub fn assemble(&self, recipe: &Recipe, defines: &[String], log: &mut Log) -> Result<Image> {
+    pub fn assemble(&self, recipe: &Recipe, defines: &[String]) -> Result<Assembled> {
         let text = self.read(&recipe.source)?;
         let text = text.with_context(|| format!("{} is missing", self.describe(&recipe.source)))?;
-        source::assemble(&recipe.source, &text, recipe.target, defines, self, log)
+        Ok(source::assemble(
+            &recipe.source,
+            &text,
+            recipe.target,
+            defines,
+            self,
+        ))
     }
 
     /// A file's path for a message.

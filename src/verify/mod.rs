@@ -278,8 +278,6 @@ fn verdict(report: &Report, saved: &[Saved]) -> String {
         0 => (BAD, format!("{findings} in {cases}.")),
         _ => (BAD, format!("{findings} in {cases}, {allowed} allowed.")),
     };
-    format!(
-        "{} This is the result of a model.\n",
-        output::paint(style.bold(), verdict)
-    )
+    let verdict = output::paint(style.bold(), verdict);
+    output::wrapped("", "", &format!("{verdict} This is the result of a model."))
 }

@@ -192,3 +192,11 @@ fn gfx12_1_passes_with_the_count_masked_and_only_dead_code_is_left_out() {
         );
     }
 }
+
+#[test]
+#[ignore = "needs a kernel tree"]
+fn the_sweeps_reach_a_verdict_on_gfx12_1() {
+    mended_kernel()
+        .cwsr("verify --kernel linux --array gfx12_1_0 --exhaustive --shard 1/15")
+        .exits(0);
+}

@@ -165,18 +165,15 @@ impl<'a> Sweeps<'a> {
                 groups.push(case);
             }
         }
-        for (waves, clusters) in [(2, 2), (1, 3), (1, 2)]
-            .into_iter()
-            .filter(|_| self.chip.has_clusters)
-        {
-            groups.extend(barrier_states(clusters).map(|states| {
+        // Two groups of two waves have too many orders, and are left to the random scenarios.
+        for members in [3, 2].into_iter().filter(|_| self.chip.has_clusters) {
+            groups.extend(barrier_states(members).map(|states| {
                 let first = Preemption {
                     cluster_barrier: Some(states),
                     ..Preemption::default()
                 };
                 Case {
-                    waves,
-                    groups: clusters,
+                    groups: members,
                     preemptions: vec![first],
                     ..base.clone()
                 }
@@ -263,7 +260,7 @@ impl<'a> Sweeps<'a> {
                     .to_owned()
             ),
             if chip.has_clusters {
-                "; 2 waves with 4 named barriers; every cluster barrier state for 2 groups of 1 or 2 waves and 3 of 1"
+                "; 2 waves with 4 named barriers; every cluster barrier state for 2 and 3 groups of 1 wave"
             } else {
                 ""
             },

@@ -50,7 +50,7 @@ pub struct Args {
     /// Show only this wave [default: all]
     #[arg(long = "wave", value_name = "N", value_delimiter = ',')]
     waves: Vec<usize>,
-    /// Trace only the instructions that write this: s5, v7, v7[LANE], a var, MODE, record+0x80 ...
+    /// Trace only the instructions that write this: s5, v7, a var, MODE, record+0x80 ...
     #[arg(
         long = "register",
         value_name = "NAME",

@@ -195,6 +195,22 @@ fn gfx12_1_passes_with_the_count_masked_and_only_dead_code_is_left_out() {
 
 #[test]
 #[ignore = "needs a kernel tree"]
+fn a_lone_host_trap_needs_the_fix_up_on_gfx12_1() {
+    const VERIFY: &str =
+        "verify --json --kernel linux --array gfx12_1_0 --scenario traps --assume lone-host-traps";
+    let sandbox = mended_kernel();
+    sandbox.cwsr(VERIFY).exits(0);
+    let source = sandbox.text(&in_tree(GFX12_SOURCE));
+    // The first call is the one on the way back from a trap.
+    sandbox.write(
+        &in_tree(GFX12_SOURCE),
+        source.replacen("fixup_instruction()", "", 1),
+    );
+    assert!(kinds(&sandbox.cwsr(VERIFY).exits(1).json()).contains(&"state-lost"));
+}
+
+#[test]
+#[ignore = "needs a kernel tree"]
 fn the_sweeps_reach_a_verdict_on_gfx12_1() {
     mended_kernel()
         .cwsr("verify --kernel linux --array gfx12_1_0 --exhaustive --shard 1/15")

@@ -226,7 +226,9 @@ impl Machine<'_> {
             (_, SaveTiming::During) => Some(1),
             (_, SaveTiming::After) => None,
         };
-        self.enter_trap(wave, false, tally);
+        // A second level would do its own fix-up, and the other causes do not resume here.
+        let interrupts = trap.cause == Cause::HostTrap && !self.case.second_level;
+        self.enter_trap(wave, interrupts, tally);
         self.lives[wave].save_after_reads = reads_before_save;
     }
 
@@ -243,7 +245,7 @@ impl Machine<'_> {
         tally.tell(wave, site, Happening::Ended);
     }
 
-    /// A save that `interrupts` the shader can catch it between two halves of an instruction,
+    /// A request that `interrupts` the shader can catch it between two halves of an instruction,
     /// or with the banks of the next one.
     fn enter_trap(&mut self, index: usize, interrupts: bool, tally: &mut Tally) {
         let (state, chip) = (&self.ledger.waves[index].state, self.setting.chip);

@@ -1,4 +1,4 @@
-// A copy of an early built-in handler, in one file and without comments. Snapshots and saved
+// A fixed variant of the built-in handler, in one file and without comments. Snapshots and saved
 // cases quote its lines and its digest, so it does not follow handlers/.
 #ifndef BLOCK_SIZE
 #define BLOCK_SIZE 16

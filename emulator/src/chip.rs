@@ -136,6 +136,10 @@ impl Chip {
             .sum()
     }
 
+    pub fn has(&self, register: Hwreg) -> bool {
+        !register.is_stored() || self.writable(register) != 0
+    }
+
     pub fn writable(&self, register: Hwreg) -> u32 {
         self.writable.get(register as usize).copied().unwrap_or(0)
     }

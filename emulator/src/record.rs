@@ -48,7 +48,11 @@ pub struct RecordLayout {
 
 impl RecordLayout {
     pub(crate) fn of(case: &Case, chip: &'static Chip, model: &Model) -> RecordLayout {
-        let vgprs = Self::vgprs(case, model);
+        let vgprs = if case.is_dynamic() {
+            model.block_size.vgprs()
+        } else {
+            case.vgprs
+        };
         let scalars = vgprs * case.wave_size * 4;
         RecordLayout {
             vgprs,
@@ -60,18 +64,9 @@ impl RecordLayout {
         }
     }
 
-    fn vgprs(case: &Case, model: &Model) -> u32 {
-        if case.is_dynamic() {
-            model.block_size.vgprs()
-        } else {
-            case.vgprs
-        }
-    }
-
     /// From one wave's record to the next, with room for whichever is the first wave.
-    pub(crate) fn stride_bytes(case: &Case, chip: &Chip, model: &Model) -> u64 {
-        (Self::vgprs(case, model) * case.wave_size * 4 + chip.record_lds_bytes + case.lds_bytes)
-            .into()
+    pub(crate) fn stride_bytes(&self, case: &Case) -> u64 {
+        (self.lds_bytes + case.lds_bytes).into()
     }
 
     pub(crate) fn hardware_slot(&self, slot: u32) -> u32 {

@@ -240,6 +240,8 @@ pub(crate) mod trap_control {
 /// The fields of XNACK_STATE_PRIV that a wave needs back.
 pub(crate) const XNACK_REPLAY_BITS: u32 = 0x0005_007F;
 pub(crate) const EXPERT_SCHEDULING: u32 = 2;
+/// In ttmp1, above the PC.
+pub(crate) const TRAP_ID_SHIFT: u32 = 28;
 pub(crate) const TTMP11_DEBUG_ENABLED: u32 = 1 << 23;
 
 #[cfg(test)]

@@ -45,7 +45,7 @@ impl Scenario {
 }
 
 pub(crate) struct Generator<'a> {
-    pub chip: &'a Chip,
+    pub chip: &'static Chip,
     pub model: &'a Model,
     pub allows_dynamic: bool,
     pub random: &'a mut ChaCha8Rng,
@@ -166,8 +166,8 @@ impl Generator<'_> {
     }
 
     fn preemption(&mut self, case: &Case) -> Preemption {
-        let records =
-            RecordLayout::stride_bytes(case, self.chip, self.model) * case.wave_count() as u64;
+        let records = RecordLayout::of(case, self.chip, self.model).stride_bytes(case)
+            * case.wave_count() as u64;
         let instruction = self.pick(if self.chip.has_banks {
             Encoding::ALL
         } else {

@@ -160,6 +160,15 @@ impl Origin {
         origin
     }
 
+    /// The input file, or the patches of a tree.
+    pub fn files(&self) -> &[PathBuf] {
+        match self {
+            Self::Builtin { .. } => &[],
+            Self::File { path, .. } => std::slice::from_ref(path),
+            Self::Kernel { patches, .. } => patches,
+        }
+    }
+
     /// The files and directories that it names, without standard input.
     pub fn paths_mut(&mut self) -> impl Iterator<Item = &mut PathBuf> {
         let paths = match self {

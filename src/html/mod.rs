@@ -14,7 +14,6 @@ use cwsr_emulator::{Coverage, Finding};
 use self::charts::Chart;
 use self::source::SourceFile;
 use crate::files;
-use crate::handler::Origin;
 use crate::output::{self, BAD, CAUTION, GOOD, PLACE, STRONG};
 use crate::replay::Run;
 use crate::status::Status;
@@ -109,13 +108,8 @@ impl Page {
 }
 
 /// Refuses to put a page in the place of a file that it is made from.
-pub fn check_destination(page: Option<&Path>, inputs: &[PathBuf], origin: &Origin) -> Result<()> {
-    let more = match origin {
-        Origin::Builtin { .. } => &[],
-        Origin::File { path, .. } => std::slice::from_ref(path),
-        Origin::Kernel { patches, .. } => &patches[..],
-    };
-    for input in inputs.iter().chain(more) {
+pub fn check_destination(page: Option<&Path>, inputs: &[PathBuf]) -> Result<()> {
+    for input in inputs {
         ensure!(
             !page.is_some_and(|page| files::is_same(page, input)),
             "--html would overwrite {}, which is an input",

@@ -82,11 +82,8 @@ pub fn run(args: &Args) -> Result<Status> {
     let mut log = args.log.log();
     let (handler, model) = args.load(&file, &mut log)?;
     log.enforce()?;
-    html::check_destination(
-        args.html.as_deref(),
-        std::slice::from_ref(&args.case),
-        &handler.origin,
-    )?;
+    html::check_destination(args.html.as_deref(), std::slice::from_ref(&args.case))?;
+    html::check_destination(args.html.as_deref(), handler.origin.files())?;
     let differs = file
         .sha256
         .as_ref()

@@ -177,8 +177,7 @@ impl<'a> Run<'a> {
             "scenarios": Vec::from_iter(scenario),
             "findings": findings.collect::<Vec<_>>(),
             "missed_events": self.missed_events,
-            "unmodelled": self.unmodelled.as_ref()
-                .map(|what| json!({ "message": what.to_string(), "at": json::site(subject, what.site) })),
+            "unmodelled": self.unmodelled.as_ref().map(|what| json::unmodelled(subject, what)),
         });
         json::extended(whole, json!(self.counts))
     }

@@ -5,10 +5,10 @@ use serde_json::{Value, json};
 
 use super::Review;
 use super::change::Change;
-use super::trial::{Age, Trial};
+use super::trial::Trial;
 use crate::format;
 use crate::status::Status;
-use crate::verify::json::{extended, finding, site};
+use crate::verify::json::{extended, finding, site, unmodelled};
 
 pub fn review(review: &Review) -> Value {
     let (mut counts, mut cases) = (Counts::default(), 0);
@@ -20,7 +20,7 @@ pub fn review(review: &Review) -> Value {
             cases += part.cases;
             scenarios.push(json!({ "array": array, "name": part.name, "cases": part.cases, "failed": part.failed }));
         }
-        for item in Age::ALL.into_iter().flat_map(|age| trial.of_age(age)) {
+        for item in trial.items() {
             let more = json!({
                 "array": array,
                 "status": item.age,
@@ -79,7 +79,7 @@ fn array(review: &Review, change: &Change, trial: Option<&Trial>) -> Value {
         "added_gaps": gaps.map(|(place, gap)| json!({ "gap": gap, "at": at(place) })).collect::<Vec<_>>(),
         "warnings": warnings.collect::<Vec<_>>(),
         "unmodelled": trial.after.report.unmodelled.as_ref()
-            .map(|(what, _)| json!({ "message": what.to_string(), "at": at(what.site) })),
+            .map(|(what, _)| unmodelled(trial.after.subject(), what)),
     });
     extended(facts, more)
 }

@@ -14,7 +14,7 @@ use cwsr_emulator::{Model, Options};
 
 use self::change::{Change, Comparison};
 use self::trial::{Age, Trial};
-use crate::handler::{KernelArgs, Origin};
+use crate::handler::KernelArgs;
 use crate::log::LogArgs;
 use crate::status::Status;
 use crate::verify::args::{JobArgs, ModelArgs};
@@ -71,10 +71,7 @@ pub fn run(args: &Args) -> Result<Status> {
     let mut log = args.log.log();
     let comparison = Comparison::new(&args.tree, &args.patches, &mut log)?;
     log.enforce()?;
-    let builtin = Origin::Builtin {
-        defines: Vec::new(),
-    };
-    html::check_destination(args.html.as_deref(), &args.patches, &builtin)?;
+    html::check_destination(args.html.as_deref(), &args.patches)?;
 
     let model = args.model.apply(Model::default());
     let mut options = Options::default();

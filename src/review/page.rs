@@ -56,8 +56,7 @@ pub fn review(review: &Review) -> Page {
 }
 
 fn findings(page: &mut Page, review: &Review, trial: &Trial) {
-    let items = Age::ALL.into_iter().flat_map(|age| trial.of_age(age));
-    for (index, item) in items.enumerate() {
+    for (index, item) in trial.items().enumerate() {
         let failure = item.saved.failure;
         if index == 0 {
             page.heading(&format!("{}: findings", item.subject.handler.target.name()));

@@ -17,8 +17,7 @@ pub fn review(review: &Review) -> String {
     for (change, trial) in review.affected() {
         let mut sections = vec![mismatch(change), instructions(change)];
         if let Some(trial) = trial {
-            let items = Age::ALL.into_iter().flat_map(|age| trial.of_age(age));
-            sections.extend(items.map(|item| finding(&item)));
+            sections.extend(trial.items().map(|item| finding(&item)));
             sections.push(doubts(review.comparison, trial));
             sections.push(coverage(review, trial));
         }

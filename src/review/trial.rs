@@ -115,6 +115,11 @@ impl Trial {
         }))
     }
 
+    /// Every finding, the new ones first.
+    pub fn items(&self) -> impl Iterator<Item = Item<'_>> {
+        Age::ALL.into_iter().flat_map(|age| self.of_age(age))
+    }
+
     pub fn of_age(&self, age: Age) -> impl Iterator<Item = Item<'_>> {
         let side = match &self.before {
             Some(before) if age == Age::Fixed => before,

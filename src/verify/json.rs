@@ -1,6 +1,6 @@
 //! A report as JSON. Programs read these fields, so they may be added to but not changed.
 
-use cwsr_emulator::{Counts, Finding, Model, Report, Site, Warning};
+use cwsr_emulator::{Counts, Finding, Model, Report, Site, Unmodelled, Warning};
 use serde_json::{Value, json};
 
 use super::explain::Subject;
@@ -33,6 +33,10 @@ pub fn finding(subject: Subject, finding: &Finding) -> Value {
             .collect::<Vec<_>>(),
         "assumption": finding.assumption,
     })
+}
+
+pub fn unmodelled(subject: Subject, what: &Unmodelled) -> Value {
+    json!({ "message": what.to_string(), "at": site(subject, what.site) })
 }
 
 /// `base` with the fields of `more` added.
@@ -80,8 +84,7 @@ pub fn report(subject: Subject, model: &Model, report: &Report, saved: &[Saved])
         "scenarios": scenarios.collect::<Vec<_>>(),
         "findings": findings.collect::<Vec<_>>(),
         "warnings": warnings.collect::<Vec<_>>(),
-        "unmodelled": report.unmodelled.as_ref()
-            .map(|(what, _)| json!({ "message": what.to_string(), "at": site(subject, what.site) })),
+        "unmodelled": report.unmodelled.as_ref().map(|(what, _)| unmodelled(subject, what)),
         "coverage": {
             "instructions": instructions,
             "reached": reached,

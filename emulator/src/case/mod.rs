@@ -9,7 +9,7 @@ mod validate;
 
 use serde::{Deserialize, Serialize};
 
-pub(crate) use text::{Address, Anchor, Schedule};
+pub(crate) use text::{Address, Anchor, MAX_ANCHOR_INSTRUCTIONS, Schedule};
 pub use validate::CaseError;
 
 use crate::names::named_enum;

@@ -11,7 +11,7 @@ use crate::machine::Choice;
 
 /// Both keep a wave that waits for an anchor well within its instruction budget.
 const MAX_POLLS: u32 = 1000;
-const MAX_INSTRUCTIONS: u32 = 50_000;
+pub(crate) const MAX_ANCHOR_INSTRUCTIONS: u32 = 50_000;
 const MAX_SCHEDULE: usize = 1_000_000;
 
 /// Written as a string, since TOML has no integers of 2^63 and above.
@@ -63,7 +63,9 @@ impl TryFrom<String> for Anchor {
         match text.split_whitespace().collect::<Vec<_>>()[..] {
             ["refusal", digits] => count(digits, MAX_POLLS).map(Anchor::Refusal),
             ["flag-access", digits] => count(digits, MAX_POLLS).map(Anchor::FlagAccess),
-            ["instruction", digits] => count(digits, MAX_INSTRUCTIONS).map(Anchor::Instruction),
+            ["instruction", digits] => {
+                count(digits, MAX_ANCHOR_INSTRUCTIONS).map(Anchor::Instruction)
+            }
             ["resume"] => Ok(Anchor::Resume),
             _ => Err(format!(
                 "unknown moment `{text}`; expected \"refusal N\", \"flag-access N\", \

@@ -43,12 +43,12 @@ type Checked = Result<(), CaseError>;
 
 struct Validator<'a> {
     case: &'a Case,
-    chip: &'a Chip,
+    chip: &'static Chip,
     model: &'a Model,
 }
 
 impl Case {
-    pub(crate) fn validate(&self, chip: &Chip, model: &Model) -> Checked {
+    pub(crate) fn validate(&self, chip: &'static Chip, model: &Model) -> Checked {
         let validator = Validator {
             case: self,
             chip,
@@ -379,8 +379,8 @@ impl Validator<'_> {
 
     fn addresses(&self, preemption: usize) -> Checked {
         let case = self.case;
-        let records =
-            RecordLayout::stride_bytes(case, self.chip, self.model) * case.wave_count() as u64;
+        let records = RecordLayout::of(case, self.chip, self.model).stride_bytes(case)
+            * case.wave_count() as u64;
         let code = self.span("pc", case.pc(preemption), 64, 4)?;
         let code = code.start - 64..code.end;
         let taken = [self.handler_span(), self.scratch_span()?];

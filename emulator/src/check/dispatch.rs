@@ -5,11 +5,10 @@ use super::{Evidence, Judge};
 use crate::fault::{Abort, Check, Fault};
 use crate::model::Assumption;
 use crate::program::op::{Destination, Source};
-use crate::registers::{Hwreg, Slot, TTMP11_DEBUG_ENABLED, flags, state};
+use crate::registers::{Hwreg, Slot, TRAP_ID_SHIFT, TTMP11_DEBUG_ENABLED, flags, state};
 use crate::shader::Encoding;
 use crate::word::Word;
 
-const TRAP_ID_SHIFT: u32 = 28;
 const DEP_MODE_SHIFT: u32 = 26;
 
 impl Judge<'_> {

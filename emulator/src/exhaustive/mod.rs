@@ -2,7 +2,9 @@
 
 mod orders;
 
-use crate::case::{Anchor, BarrierState, Case, Event, EventKind, OneOrEach, Preemption};
+use crate::case::{
+    Anchor, BarrierState, Case, Event, EventKind, MAX_ANCHOR_INSTRUCTIONS, OneOrEach, Preemption,
+};
 use crate::chip::Chip;
 use crate::model::{MAX_BLOCKS, Model};
 use crate::program::Program;
@@ -11,8 +13,6 @@ use crate::runner::Runner;
 
 const SIZES: usize = 0;
 const ARRIVALS: usize = 1;
-/// No restore that ends is this long, and no anchor may be longer.
-const MAX_RESTORE_INSTRUCTIONS: u32 = 50_000;
 
 pub(crate) struct Sweeps<'a> {
     chip: &'static Chip,
@@ -286,7 +286,7 @@ impl<'a> Sweeps<'a> {
             ARRIVALS => {
                 let mut case = self.restores[index as usize].clone();
                 let last = case.preemptions[0].events.len() - 1;
-                for instruction in 1..=MAX_RESTORE_INSTRUCTIONS {
+                for instruction in 1..=MAX_ANCHOR_INSTRUCTIONS {
                     case.preemptions[0].events[last].at = Some(Anchor::Instruction(instruction));
                     let faults = runner.follow(&case);
                     let is_endless = faults

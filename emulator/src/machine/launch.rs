@@ -142,7 +142,7 @@ impl<'a> Machine<'a> {
     /// Makes a record the wave's, and tells the wave in EXEC.
     fn place_record(&mut self, index: usize, area: u64, is_first_wave: bool) -> u64 {
         let (case, chip) = (self.case, self.setting.chip);
-        let address = area + index as u64 * u64::from(self.layout.lds_bytes + case.lds_bytes);
+        let address = area + index as u64 * self.layout.stride_bytes(case);
         let wave = &mut self.hardware.waves[index];
         let record = &mut wave.memory.record;
         record.base = address;

@@ -5,7 +5,7 @@ use crate::case::{BarrierState, Case, Cause, Preemption, SaveTiming, Trap};
 use crate::hardware::{BarrierCounts, BarrierId};
 use crate::model::Assumption;
 use crate::program::Site;
-use crate::registers::{Hwreg, Slot, flags, mode};
+use crate::registers::{Hwreg, Slot, TRAP_ID_SHIFT, flags, mode};
 use crate::shader::{lds_share, purpose, values};
 use crate::story::Happening;
 use crate::tally::Tally;
@@ -274,7 +274,7 @@ impl Machine<'_> {
             Slot::ttmp(0),
             &[
                 pc as u32,
-                (pc >> 32) as u32 | u32::from(state.code.trap_id) << 28,
+                (pc >> 32) as u32 | u32::from(state.code.trap_id) << TRAP_ID_SHIFT,
             ],
         );
         self.lives[index] = Life {

@@ -187,9 +187,8 @@ fn field(register: Hwreg, shift: u32, bits: u32) -> RegisterField {
 
 fn named_field(operands: &Operands, chip: &Chip) -> Option<RegisterField> {
     let immediate = u32::from(operands.immediate()?);
-    let register = Hwreg::with_id(immediate as u8 & 63)?;
-    let exists = !register.is_stored() || chip.writable(register) != 0;
-    exists.then(|| field(register, immediate >> 6 & 31, (immediate >> 11) + 1))
+    let register = Hwreg::with_id(immediate as u8 & 63).filter(|&it| chip.has(it))?;
+    Some(field(register, immediate >> 6 & 31, (immediate >> 11) + 1))
 }
 
 fn message(code: u32, chip: &Chip) -> Option<Message> {

@@ -3,7 +3,7 @@
 use super::op::{
     Addressing, Condition, Destination, Indexing, Kind, Op, ScalarOp, Source, System, VectorSource,
 };
-use crate::registers::{Hwreg, Slot, state};
+use crate::registers::Slot;
 
 #[derive(Default)]
 struct Footprint {
@@ -119,13 +119,11 @@ impl Footprint {
         match *system {
             System::GetRegister { destination, field } => {
                 self.write(Destination::register(destination, false));
-                let has_scc = field.register == Hwreg::State && field.mask & state::SCC != 0;
-                self.touch(Slot::SCC, has_scc.into());
+                self.touch(Slot::SCC, field.has_scc().into());
             }
             System::SetRegister { source, field, .. } => {
                 self.read(source);
-                let has_scc = field.register == Hwreg::State && field.mask & state::SCC != 0;
-                self.touch(Slot::SCC, has_scc.into());
+                self.touch(Slot::SCC, field.has_scc().into());
             }
             System::Signal {
                 barrier,

@@ -1,7 +1,7 @@
 //! Instructions in the form that execution wants: operands resolved, meaning attached.
 
 use super::Site;
-use crate::registers::{Hwreg, Slot};
+use crate::registers::{Hwreg, Slot, state};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Op {
@@ -422,6 +422,12 @@ pub(crate) struct RegisterField {
     pub shift: u32,
     /// In the register's own bit positions.
     pub mask: u32,
+}
+
+impl RegisterField {
+    pub fn has_scc(self) -> bool {
+        self.register == Hwreg::State && self.mask & state::SCC != 0
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

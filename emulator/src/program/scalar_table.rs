@@ -164,7 +164,7 @@ fn narrow(result: u64) -> (u64, bool) {
     wide(result & 0xFFFF_FFFF)
 }
 
-fn carry(result: u64) -> (u64, bool) {
+pub(super) fn carry(result: u64) -> (u64, bool) {
     (result, result >> 32 != 0)
 }
 

@@ -1,6 +1,7 @@
 //! What each vector integer instruction computes.
 
 use super::op::{LaneFunction, Lanes, RowFunction};
+use super::scalar_table::carry;
 use crate::word::low_bits;
 
 /// Makes a function of one lane into a function of a row, which the compiler vectorises.
@@ -130,10 +131,6 @@ fn compare(name: &str) -> Option<([u8; 4], Masks, LaneFunction)> {
         _ => return None,
     };
     Some(([0, dwords, dwords, 0], Masks::Compare, function))
-}
-
-fn carry(result: u64) -> (u64, bool) {
-    (result, result >> 32 != 0)
 }
 
 fn product24(a: u32, b: u32) -> u64 {

@@ -10,7 +10,7 @@ const TRAP: u32 = 0xBF90_0000;
 const SET_BANKS: u32 = 0xBF86_0000;
 const MOVE_LITERAL: u32 = 0xBE80_00FF;
 /// Stands for a literal, which is filled with something that looks like `s_set_vgpr_msb`.
-const LITERAL: u32 = 0;
+const LITERAL: u32 = u32::MAX;
 const WORDS_BEFORE: usize = 4;
 
 macro_rules! encodings {
@@ -110,12 +110,11 @@ impl Code {
     pub fn window(&self, pc: u64, banks: u8) -> CodeWindow {
         let decoy = SET_BANKS | u32::from(!banks) << 8;
         let trap = (self.trap_id != 0).then_some(TRAP | u32::from(self.trap_id));
-        let is_literal = |word| word == LITERAL && self.encoding != Encoding::Global;
         let own = self
             .encoding
             .words()
             .iter()
-            .map(|&word| if is_literal(word) { decoy } else { word });
+            .map(|&word| if word == LITERAL { decoy } else { word });
         let first = trap.into_iter().chain(own);
         // The upper byte of `s_set_vgpr_msb` repeats the banks that held before it.
         let next = self

@@ -8,7 +8,7 @@ use crate::place::Place;
 use crate::program::op::{
     Access, Bank, Destination, Kind, Op, ScalarLoad, ScalarOp, Source, Spread, System, VectorSource,
 };
-use crate::registers::{Hwreg, Slot, state};
+use crate::registers::{Hwreg, Slot};
 use crate::word::{Word, set_bits};
 
 /// A run of places that one instruction writes, and what from.
@@ -196,7 +196,7 @@ impl Collector<'_> {
         match system {
             System::GetRegister { destination, field } => {
                 let mut sources = vec![Place::hardware(index, field.register)];
-                if field.register == Hwreg::State && field.mask & state::SCC != 0 {
+                if field.has_scc() {
                     sources.push(Place::scalar(index, Slot::SCC));
                 }
                 self.write_scalar(destination, sources);
@@ -206,7 +206,7 @@ impl Collector<'_> {
                     Place::hardware(index, field.register),
                     self.scalars(&[source.low]),
                 );
-                if field.register == Hwreg::State && field.mask & state::SCC != 0 {
+                if field.has_scc() {
                     self.write_scalar(Slot::SCC, sources.clone());
                 }
                 if self.chip.writable(field.register) & !field.mask != 0 {
@@ -354,8 +354,7 @@ pub(crate) fn read(hardware: &Hardware, chip: &'static Chip, place: Place) -> Op
                 .get(Some(Slot(number)).filter(|slot| slot.is_real())?),
         ),
         Place::Hardware { wave, id } => {
-            let register =
-                Hwreg::with_id(id).filter(|&it| !it.is_stored() || chip.writable(it) != 0)?;
+            let register = Hwreg::with_id(id).filter(|&it| chip.has(it))?;
             wave_at(wave).map(|_| hardware.view(wave, chip).register(register))
         }
         Place::Vgpr {

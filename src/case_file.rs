@@ -11,7 +11,7 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use crate::handler::{Handler, Origin};
-use crate::{files, output, text};
+use crate::{files, style, text};
 
 /// The format that is written. A file without `version` is of the first.
 const VERSION: u32 = 1;
@@ -56,7 +56,7 @@ pub fn to_text(comment: &str, case: &Case, model: &Model, handler: &Handler) -> 
         model,
         handler,
     })?;
-    Ok(output::wrapped("# ", "# ", &output::printable(comment)) + &body)
+    Ok(style::wrapped("# ", "# ", &style::printable(comment)) + &body)
 }
 
 impl CaseFile {
@@ -178,7 +178,7 @@ fn hint(message: &str, culprit: &str) -> Option<&'static str> {
 
 /// An error with the line that it is about.
 fn point(name: &str, source: &str, span: Option<Range<usize>>, problem: &str) -> anyhow::Error {
-    let problem = output::printable(&problem.chars().take(1200).collect::<String>());
+    let problem = style::printable(&problem.chars().take(1200).collect::<String>());
     let Some(span) = span.filter(|span| span.start <= source.len()) else {
         return anyhow!("{name}: {problem}");
     };

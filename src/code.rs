@@ -7,7 +7,7 @@ use cwsr_assembler::{Image, Label};
 use cwsr_isa::{Instruction, Syntax, Target};
 
 use crate::format::WORD_BYTES;
-use crate::{output, text};
+use crate::{style, text};
 
 /// Its instructions are named by their indices.
 #[derive(Debug)]
@@ -155,6 +155,6 @@ impl<'a> Place<'a> {
 
 impl fmt::Display for Place<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{}:{}", output::printable(self.file), self.line)
+        write!(f, "{}:{}", style::printable(self.file), self.line)
     }
 }

@@ -6,46 +6,60 @@ use std::fmt::Display;
 use anyhow::{Result, ensure};
 use cwsr_assembler::{Diagnostics, Severity};
 
-use crate::output;
+use crate::style;
 
-/// The `--deny-warnings` option.
-#[derive(clap::Args)]
-pub struct LogArgs {
-    /// Fail with status 2 if there is a warning
-    #[arg(long)]
-    deny_warnings: bool,
+/// Something to tell the user that is not the result.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Message {
+    Warning(String),
+    /// An error that the work goes on after.
+    Error(String),
+    /// What the assembler says of one source, with its styles and line ends.
+    Diagnostics(String),
 }
 
-impl LogArgs {
-    pub fn log(&self) -> Log {
-        Log {
-            deny_warnings: self.deny_warnings,
-            ..Log::default()
-        }
-    }
-}
-
-/// Prints each message once on standard error, though one source is built for several arrays.
-#[derive(Debug, Default)]
+/// Passes each message on once, though one source is built for several arrays.
+#[derive(Debug)]
 pub struct Log {
+    listener: fn(&Message),
     deny_warnings: bool,
     warnings: usize,
-    printed: HashSet<String>,
+    seen: HashSet<Message>,
 }
 
 impl Log {
-    pub fn warn(&mut self, text: impl Display) {
-        if self.printed.insert(text.to_string()) {
-            self.warnings += 1;
-            output::warning(text);
+    pub fn new(listener: fn(&Message), deny_warnings: bool) -> Log {
+        Log {
+            listener,
+            deny_warnings,
+            warnings: 0,
+            seen: HashSet::new(),
         }
     }
 
+    /// A log that nobody reads.
+    pub fn silent() -> Log {
+        Log::new(|_| {}, false)
+    }
+
+    pub fn warn(&mut self, text: impl Display) {
+        self.add(Message::Warning(text.to_string()), 1);
+    }
+
+    pub fn error(&mut self, error: &anyhow::Error) {
+        self.add(Message::Error(format!("{error:#}")), 0);
+    }
+
     pub fn diagnostics(&mut self, diagnostics: &Diagnostics) {
-        let text = diagnostics.render(true);
-        if self.printed.insert(text.clone()) {
-            self.warnings += diagnostics.count(Severity::Warning);
-            output::message(text);
+        let warnings = diagnostics.count(Severity::Warning);
+        self.add(Message::Diagnostics(diagnostics.render(true)), warnings);
+    }
+
+    fn add(&mut self, message: Message, warnings: usize) {
+        if !self.seen.contains(&message) {
+            self.warnings += warnings;
+            (self.listener)(&message);
+            self.seen.insert(message);
         }
     }
 
@@ -54,7 +68,7 @@ impl Log {
         ensure!(
             !self.deny_warnings || self.warnings == 0,
             "{}, and --deny-warnings allows none",
-            output::counted(self.warnings, "warning")
+            style::counted(self.warnings, "warning")
         );
         Ok(())
     }

@@ -10,7 +10,6 @@ use crate::code::Code;
 use crate::diff::Diff;
 use crate::format::header::Header;
 use crate::log::Log;
-use crate::output;
 use crate::source::Assembled;
 use crate::status::Status;
 use crate::tree::{Catalogue, Recipe, Tree};
@@ -31,7 +30,7 @@ pub struct Entry {
     pub recipe: Recipe,
     /// `None` if the header lacks the array.
     pub in_header: Option<Vec<u32>>,
-    /// `None` if the source does not assemble. The reasons have been printed.
+    /// `None` if the source does not assemble. The reasons are in the log.
     pub image: Option<Image>,
 }
 
@@ -68,7 +67,7 @@ impl Survey {
                 .map(|array| array.words.clone()),
             image: source
                 .and_then(|source| source.into_image(log))
-                .inspect_err(output::error)
+                .inspect_err(|error| log.error(error))
                 .ok(),
             recipe,
         };

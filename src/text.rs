@@ -1,6 +1,8 @@
 //! Text as people save it: any line ends, UTF-8, Latin-1 or UTF-16, with or without a byte-order mark.
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
+
+use crate::style;
 
 pub const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
@@ -81,13 +83,23 @@ pub fn reject_conflict_markers(bytes: &[u8]) -> Result<()> {
     }
 }
 
+/// Each line takes memory, however short it is.
+pub fn limit_lines(text: &str) -> Result<()> {
+    const MAX_LINES: usize = 1_000_000;
+    ensure!(
+        text.lines().nth(MAX_LINES).is_none(),
+        "it is over the limit of {MAX_LINES} lines"
+    );
+    Ok(())
+}
+
 /// The start of `text`, short and plain enough to quote in a message.
 pub fn excerpt(text: &str) -> String {
     const MAX_CHARS: usize = 72;
     let text = text.trim();
     match text.char_indices().nth(MAX_CHARS) {
-        Some((end, _)) => crate::output::printable(&text[..end]) + "...",
-        None => crate::output::printable(text),
+        Some((end, _)) => style::printable(&text[..end]) + "...",
+        None => style::printable(text),
     }
 }
 

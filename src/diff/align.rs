@@ -169,7 +169,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::fuzz::config())]
+        #![proptest_config(crate::fuzz::damage::config())]
 
         #[test]
         fn every_instruction_is_listed_once_and_no_difference_is_folded_away(

@@ -8,7 +8,7 @@ use anstyle::Style;
 
 use self::align::{Item, Step};
 use crate::code::Code;
-use crate::output::{self, BAD, GOOD, PLACE, STRONG, counted};
+use crate::style::{self, BAD, GOOD, PLACE, STRONG, counted};
 
 /// How many unchanged instructions are shown on either side of a change.
 const CONTEXT: usize = 3;
@@ -47,7 +47,7 @@ impl<'a> Diff<'a> {
         let mut text = String::new();
         for (mark, name) in [("---", old_name), ("+++", new_name)] {
             text +=
-                &(output::paint(STRONG, format_args!("{mark} {}", output::printable(name))) + "\n");
+                &(style::paint(STRONG, format_args!("{mark} {}", style::printable(name))) + "\n");
         }
         // The indices at which each side stands, as a hunk may have instructions of only one.
         let (mut old, mut new, mut done) = (0, 0, 0);
@@ -115,10 +115,10 @@ impl<'a> Diff<'a> {
             .into_iter()
             .chain(self.new.label_before(new).or(self.old.label_before(old)))
         {
-            heading += &format!(" {}", output::printable(part));
+            heading += &format!(" {}", style::printable(part));
         }
 
-        let mut text = output::paint(PLACE, heading) + "\n";
+        let mut text = style::paint(PLACE, heading) + "\n";
         for &step in steps {
             let (code, index) = self.side(step);
             let (mark, style) = match step {
@@ -145,7 +145,7 @@ impl<'a> Diff<'a> {
                 (Width::Narrow, None) => format!("      {instruction} // {}", code.hex(index)),
             };
             let row = format!("{mark} {offset:04x}  {row}");
-            text += &(output::paint(style, row) + "\n");
+            text += &(style::paint(style, row) + "\n");
         }
         text
     }

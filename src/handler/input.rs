@@ -10,8 +10,7 @@ use super::{DEFAULT_TARGET, Handler, Origin};
 use crate::format::header::{self, Array, Header};
 use crate::format::{self, elf, hex};
 use crate::log::Log;
-use crate::source;
-use crate::{files, text, tree};
+use crate::{files, source, text, tree};
 
 pub struct Request<'a> {
     pub path: &'a Path,

@@ -65,7 +65,7 @@ const LOOSE: Comparison = |a, b| a.split_whitespace().eq(b.split_whitespace());
 impl PatchedFile {
     pub fn new(bytes: &[u8]) -> Result<Self> {
         let text = text::decode(bytes);
-        super::limit_lines(&text)?;
+        text::limit_lines(&text)?;
         let line = |text: &str| Line {
             text: text.to_owned(),
             added: false,

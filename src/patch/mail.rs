@@ -52,7 +52,7 @@ pub fn messages(bytes: &[u8]) -> Result<Vec<Message>> {
     if whole.starts_with("\x1b[") {
         whole = anstream::adapter::strip_str(&whole).to_string();
     }
-    super::limit_lines(&whole)?;
+    text::limit_lines(&whole)?;
     let mails = split_mbox(whole.trim_start());
     if !is_mail(mails[0]) {
         return Ok(vec![Message {

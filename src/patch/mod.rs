@@ -49,7 +49,7 @@ pub fn parse(path: &Path, bytes: &[u8]) -> Result<Vec<Patch>> {
     }
     let mut parts = Vec::new();
     for message in messages {
-        limit_lines(&message.body)?;
+        text::limit_lines(&message.body)?;
         text::reject_conflict_markers(message.body.as_bytes())?;
         let diffs = unified::parse(&message.body);
         if !diffs.is_empty() {
@@ -78,16 +78,6 @@ pub fn parse(path: &Path, bytes: &[u8]) -> Result<Vec<Patch>> {
         diffs,
     };
     Ok(parts.into_iter().map(patch).collect())
-}
-
-/// Each line takes memory, however short it is.
-fn limit_lines(text: &str) -> Result<()> {
-    const MAX_LINES: usize = 1_000_000;
-    ensure!(
-        text.lines().nth(MAX_LINES).is_none(),
-        "it is over the limit of {MAX_LINES} lines"
-    );
-    Ok(())
 }
 
 /// The id that git gives a file with these contents, as short as the kernel's patches have it.

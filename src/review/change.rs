@@ -1,7 +1,7 @@
 //! What a patch does to each array of a tree, short of running it.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use cwsr_assembler::Image;
@@ -9,7 +9,7 @@ use cwsr_isa::Target;
 
 use crate::code::Code;
 use crate::diff::Diff;
-use crate::handler::{Handler, KernelArgs, Origin};
+use crate::handler::{Handler, Origin};
 use crate::log::Log;
 use crate::survey::{Entry, Survey};
 use crate::tree::{self, HEADER, Tree};
@@ -51,16 +51,16 @@ pub enum Hex {
 }
 
 impl Comparison {
-    pub fn new(args: &KernelArgs, patches: &[PathBuf], log: &mut Log) -> Result<Self> {
-        let (old_tree, new_tree) = Tree::open_patched(&args.kernel, patches, log)?;
-        let after = Survey::new(&new_tree, &args.arrays, log)?;
+    pub fn new(root: &Path, wanted: &[Target], patches: &[PathBuf], log: &mut Log) -> Result<Self> {
+        let (old_tree, new_tree) = Tree::open_patched(root, patches, log)?;
+        let after = Survey::new(&new_tree, wanted, log)?;
         ensure!(
             after.entries.iter().all(|entry| entry.image.is_some()),
             "there is no review without the code of every array; --array picks the others"
         );
         // The old tree lacks an array that the patch brings.
-        let before = Survey::new(&old_tree, &args.arrays, log)
-            .or_else(|_| Survey::new(&old_tree, &[], log))?;
+        let before =
+            Survey::new(&old_tree, wanted, log).or_else(|_| Survey::new(&old_tree, &[], log))?;
 
         let added = new_tree
             .touched_files()
@@ -77,13 +77,13 @@ impl Comparison {
                 .flat_map(|it| &it.image);
             images.flat_map(Image::files).any(|file| file.0 == name)
         };
-        let sources = (added.keys().filter(|_| args.arrays.is_empty()))
+        let sources = (added.keys().filter(|_| wanted.is_empty()))
             .filter(|name| *name != HEADER && tree::is_handler_file(name) && !is_built(name));
         Ok(Comparison {
-            root: args.kernel.clone(),
+            root: root.to_owned(),
             patches: patches.to_vec(),
             header: old_tree.path(HEADER),
-            wanted: args.arrays.clone(),
+            wanted: wanted.to_vec(),
             unjudged: arrays.chain(sources).cloned().collect(),
             before,
             after,

@@ -9,11 +9,11 @@ use cwsr_emulator::{
 };
 
 use super::change::{Change, Comparison};
+use crate::decoded::DecodedHandler;
 use crate::handler::Handler;
-use crate::replay::Run;
+use crate::run::Run;
+use crate::saved::{self, SavedFailure};
 use crate::status::Status;
-use crate::verify::explain::Subject;
-use crate::verify::{self, Saved, summary};
 
 pub struct Trial {
     /// `None` for a new array.
@@ -51,8 +51,8 @@ struct Sorted {
 /// A finding of a review.
 pub struct Item<'a> {
     pub age: Age,
-    pub subject: Subject<'a>,
-    pub saved: Saved<'a>,
+    pub subject: DecodedHandler<'a>,
+    pub saved: SavedFailure<'a>,
     /// What its case does on the side that lacks the finding. A case ends at its first fatal
     /// finding, so anything but a pass there could be hiding this one.
     pub other_side: Option<&'a str>,
@@ -80,6 +80,7 @@ impl Trial {
         model: &Model,
         options: &Options,
         out: &Path,
+        verify: &dyn Fn(&Program, &Model, &Options) -> Result<Report>,
     ) -> Result<Option<Trial>> {
         let Some(handler) = change.new_handler().filter(|_| change.changes_code()) else {
             return Ok(None);
@@ -101,7 +102,7 @@ impl Trial {
                 .chain([&after])
                 .any(|side| side.program.allocates_vgprs());
         for side in before.iter_mut().chain([&mut after]) {
-            side.report = verify::verify(&side.program, model, &options)?;
+            side.report = verify(&side.program, model, &options)?;
         }
         let old = before.iter().flat_map(|side| &side.report.failures);
         let cases_before = old.map(|it| (it.finding.id.clone(), it.cases)).collect();
@@ -134,7 +135,7 @@ impl Trial {
                 Item {
                     age,
                     subject: side.subject(),
-                    saved: Saved {
+                    saved: SavedFailure {
                         failure,
                         path,
                         is_allowed: false,
@@ -152,7 +153,7 @@ impl Trial {
     pub fn save_cases(&self, model: &Model) -> Result<()> {
         let mut sides = self.before.iter().chain([&self.after]);
         sides.try_for_each(|side| {
-            verify::save_cases(&side.directory, &side.handler, model, &side.report)
+            saved::save_cases(&side.directory, &side.handler, model, &side.report)
         })
     }
 
@@ -179,12 +180,12 @@ impl Trial {
         gaps
     }
 
-    /// The warnings at added lines, each with its message and instructions.
-    pub fn warnings(&self, comparison: &Comparison) -> Vec<(Warning, &'static str, Vec<Site>)> {
+    /// The warnings at added lines, each with its instructions.
+    pub fn warnings(&self, comparison: &Comparison) -> Vec<(Warning, Vec<Site>)> {
         let added = |&warning: &Warning| {
             let mut sites = self.after.report.coverage.warned(warning);
             sites.retain(|&site| self.is_added(comparison, site));
-            (!sites.is_empty()).then(|| (warning, summary::warning_text(warning), sites))
+            (!sites.is_empty()).then_some((warning, sites))
         };
         Warning::ALL.iter().filter_map(added).collect()
     }
@@ -249,15 +250,15 @@ impl Side {
         })
     }
 
-    pub fn subject(&self) -> Subject<'_> {
-        Subject {
+    pub fn subject(&self) -> DecodedHandler<'_> {
+        DecodedHandler {
             handler: &self.handler,
             program: &self.program,
         }
     }
 
     pub fn case_path(&self, name: &str) -> PathBuf {
-        verify::case_path(&self.directory, name)
+        saved::case_path(&self.directory, name)
     }
 
     pub fn replay<'a>(&'a self, model: &'a Model, case: &'a Case) -> Result<Run<'a>> {

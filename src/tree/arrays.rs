@@ -1,13 +1,15 @@
 //! Works out which arrays a tree has, and how each is built.
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use cwsr_isa::Target;
 
+use super::directory::Tree;
 use super::limits::{DEVICE_FILE, Driver, PRIVATE_FILE, Unreadable};
-use super::{HEADER, STEM, Tree};
+use super::names::{HEADER, STEM};
 use crate::format::c_tokens;
 use crate::format::header::{self, Header};
 use crate::log::Log;
+use crate::source::{self, Assembled};
 use crate::{files, text};
 
 /// How one array is built.
@@ -110,6 +112,19 @@ impl Tree {
             recipes,
             unknown,
         })
+    }
+
+    /// Assembles one array's source. The image names files as the tree does.
+    pub fn assemble(&self, recipe: &Recipe, defines: &[String]) -> Result<Assembled> {
+        let text = self.read(&recipe.source)?;
+        let text = text.with_context(|| format!("{} is missing", self.describe(&recipe.source)))?;
+        Ok(source::assemble(
+            &recipe.source,
+            &text,
+            recipe.target,
+            defines,
+            self,
+        ))
     }
 
     fn sources(&self) -> Result<Vec<Source>> {

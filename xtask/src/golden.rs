@@ -4,15 +4,18 @@ use std::fs;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
+use cwsr::code::Code;
+use cwsr::diff::{Diff, Width};
+use cwsr::format::hex;
+use cwsr::handler::Origin;
+use cwsr::{listing, style};
 use similar::TextDiff;
 
 use crate::shell;
 
 const SOURCE: &str = "handlers/gfx12.asm";
-/// The stem of each pair of files, and the options that build it.
-const BUILDS: [(&str, &[&str]); 2] = [("gfx12", &[]), ("gfx12-block32", &["-D", "BLOCK_SIZE=32"])];
-/// Each format and its files' extension.
-const FORMATS: [(&str, &str); 2] = [("hex", "hex"), ("listing", "lst")];
+/// The stem of each pair of files, and the macros that build it.
+const BUILDS: [(&str, &[&str]); 2] = [("gfx12", &[]), ("gfx12-block32", &["BLOCK_SIZE=32"])];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Mode {
@@ -22,25 +25,22 @@ pub enum Mode {
 
 pub fn run(mode: Mode) -> Result<ExitCode> {
     let mut stale = false;
-    for (stem, options) in BUILDS {
+    for (stem, defines) in BUILDS {
+        let mut log = shell::log();
+        let origin = Origin::File {
+            path: shell::root().join(SOURCE),
+            array: None,
+            target: None,
+            defines: defines.iter().map(|&define| define.to_owned()).collect(),
+        };
+        let handler = origin.load(&mut log)?;
+        log.enforce()?;
         let mut code_differs = false;
-        for (format, extension) in FORMATS {
+        for (extension, built) in [
+            ("hex", hex::write(&handler.words)),
+            ("lst", listing::write(&handler.code())),
+        ] {
             let name = format!("golden/{stem}.{extension}");
-            let cwsr = |arguments: &[&str]| {
-                let mut command = shell::cwsr();
-                command
-                    .current_dir(shell::root())
-                    .args(arguments)
-                    .args(options);
-                command
-            };
-            let built = shell::output(&mut cwsr(&[
-                "asm",
-                SOURCE,
-                "--deny-warnings",
-                "--format",
-                format,
-            ]))?;
             let built = format!("// Generated from {SOURCE} by `cargo xtask regen`.\n{built}");
             let path = shell::root().join(&name);
             let stored = fs::read_to_string(&path)
@@ -60,9 +60,10 @@ pub fn run(mode: Mode) -> Result<ExitCode> {
                 continue;
             };
             println!("{name} differs");
-            if format == "hex" {
-                code_differs =
-                    shell::exit_code(&mut cwsr(&["diff", &name, SOURCE]))? == ExitCode::FAILURE;
+            if let Some(old) = hex::read(&stored).ok().filter(|old| *old != handler.words) {
+                code_differs = true;
+                let diff = Diff::new(Code::new(&old, handler.target, None), handler.code());
+                print!("{}", style::plain(&diff.render(&name, SOURCE, Width::Full)));
             }
             // The instruction diff says the same without every moved address.
             if !code_differs {

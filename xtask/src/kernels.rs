@@ -10,7 +10,7 @@ use tempfile::TempDir;
 use crate::shell;
 
 /// The trees that the conformance run needs.
-pub const VERSIONS: [&str; 2] = ["6.12", "7.3"];
+pub const VERSIONS: [&str; 3] = ["6.1", "6.12", "7.3"];
 /// Between them, these have the kernels from 6.1 on.
 const SUITES: [&str; 3] = ["bookworm", "trixie", "trixie-backports"];
 const KEYRING: &str = "/usr/share/keyrings/debian-archive-keyring.gpg";

@@ -5,6 +5,8 @@ use std::path::Path;
 use std::process::{Command, ExitCode, Stdio};
 
 use anyhow::{Context, Result, ensure};
+use cwsr::log::{Log, Message};
+use cwsr::style;
 
 /// The top of the repository.
 pub fn root() -> &'static Path {
@@ -37,6 +39,16 @@ pub fn cwsr() -> Command {
     let mut command = cargo("run");
     command.args(["--quiet", "--package", "cwsr", "--"]);
     command
+}
+
+/// A log that prints on standard error.
+pub fn log() -> Log {
+    let print = |message: &Message| match message {
+        Message::Warning(text) => eprintln!("warning: {text}"),
+        Message::Error(text) => eprintln!("error: {text}"),
+        Message::Diagnostics(text) => eprint!("{}", style::plain(text)),
+    };
+    Log::new(print, true)
 }
 
 /// Runs a command and passes on how it ended.

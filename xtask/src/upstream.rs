@@ -4,8 +4,11 @@ use std::fs;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Context, Result};
-use serde_json::Value;
+use anyhow::{Result, ensure};
+use cwsr::status::Status;
+use cwsr::survey::Survey;
+use cwsr::tree::Tree;
+use cwsr::{format, patch};
 
 use crate::shell;
 
@@ -27,21 +30,14 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<ExitCode> {
-    let mut check = shell::cwsr();
-    check
-        .args(["check", "--json", "--kernel"])
-        .arg(&args.kernel);
-    if let Some(patch) = &args.patch {
-        check.arg("--patch").arg(patch);
-    }
-    let report: Value = serde_json::from_str(&shell::output(&mut check)?)?;
-    let text = |value: &Value| {
-        value
-            .as_str()
-            .map(str::to_owned)
-            .context("the report is incomplete")
-    };
-    let blob = text(&report["header_blob"])?;
+    let mut log = shell::log();
+    let (_, tree) = Tree::open_patched(&args.kernel, args.patch.as_slice(), &mut log)?;
+    let survey = Survey::new(&tree, &[], &mut log)?;
+    ensure!(
+        survey.status() == Status::Success,
+        "the tree does not pass `cwsr check`"
+    );
+    let blob = patch::blob_id(survey.header.bytes());
 
     let path = shell::root().join(FILE);
     let stored = if path.exists() {
@@ -53,15 +49,15 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         .lines()
         .filter(|line| !line.starts_with('#') && !line.starts_with(&blob));
     let mut rows: Vec<_> = kept.map(str::to_owned).collect();
-    for array in report["arrays"]
-        .as_array()
-        .context("the report has no arrays")?
-    {
-        let (name, header) = (text(&array["name"])?, &array["header"]);
-        let words = header["words"].to_string();
+    for entry in &survey.entries {
+        let (name, words) = (
+            entry.recipe.target.name(),
+            entry.in_header.as_deref().unwrap_or_default(),
+        );
         rows.push(format!(
-            "{blob} {name:<9} {words:>4} {}",
-            text(&header["sha256"])?
+            "{blob} {name:<9} {:>4} {}",
+            words.len(),
+            format::digest(words)
         ));
     }
     rows.sort();

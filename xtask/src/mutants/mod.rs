@@ -3,33 +3,29 @@
 mod mutate;
 
 use std::collections::HashSet;
-use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitCode};
+use std::process::ExitCode;
 
-use anyhow::{Context, Result, anyhow};
-use cwsr_assembler::{Image, Include, IncludedFile};
+use anyhow::{Context, Result};
+use cwsr::handler::Origin;
 use cwsr_emulator::{Assumption, Model, Options, Program, Report, Site};
-use cwsr_isa::Target;
 use rayon::prelude::*;
 
 use crate::shell;
-
-const KERNEL_SOURCE: &str = "drivers/gpu/drm/amd/amdkfd/cwsr_trap_handler_gfx12.asm";
 
 /// Delete or alter each instruction of a handler in turn, verify, and list the survivors
 #[derive(clap::Args)]
 pub struct Args {
     /// The handler's source [default: the built-in handler]
     source: Option<PathBuf>,
-    /// Take the gfx12 source of this kernel tree
+    /// Take the array's source from this kernel tree
     #[arg(long, value_name = "DIR", conflicts_with = "source")]
     kernel: Option<PathBuf>,
-    /// Apply this diff to a copy of that source
+    /// Apply this patch to the tree in memory
     #[arg(long, value_name = "FILE", requires = "kernel")]
     patch: Option<PathBuf>,
     #[arg(long, value_name = "A", default_value = "gfx12")]
-    array: Target,
+    array: String,
     /// As for `cwsr verify`
     #[arg(long, value_name = "NAME")]
     assume: Vec<Assumption>,
@@ -51,10 +47,14 @@ enum Fate {
 type Signature = (String, Site);
 
 pub fn run(args: &Args) -> Result<ExitCode> {
-    let image = args.assemble()?;
+    let handler = args.origin().load(&mut shell::log())?;
+    let target = handler.target;
+    let image = handler
+        .image
+        .context("the handler is machine code, and mutants are listed by source line")?;
     let mut model = Model::default();
     model.assume.extend(&args.assume);
-    let program = Program::new(args.array, image.words())?;
+    let program = Program::new(target, image.words())?;
     let known: HashSet<Signature> =
         signatures(&verify(&program, &model, Options::DEFAULT_CASES)?).collect();
 
@@ -63,7 +63,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         .instructions()
         .filter(|site| image.origin(site.index()).is_some_and(|it| !it.is_added))
     {
-        let instruction = cwsr_isa::decode(args.array, &image.words()[site.index()..])?;
+        let instruction = cwsr_isa::decode(target, &image.words()[site.index()..])?;
         mutants.extend(
             mutate::mutations(&instruction)
                 .into_iter()
@@ -78,7 +78,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     let fates = mutants.par_iter().map(|(site, _, words)| {
         let mut code = image.words().to_vec();
         code[site.index()..][..words.len()].copy_from_slice(words);
-        judge(&Program::new(args.array, &code)?, &model, &known)
+        judge(&Program::new(target, &code)?, &model, &known)
     });
     let fates = fates.collect::<Result<Vec<Fate>>>()?;
 
@@ -147,46 +147,27 @@ fn signatures(report: &Report) -> impl Iterator<Item = Signature> {
 }
 
 impl Args {
-    fn assemble(&self) -> Result<Image> {
-        let copy = tempfile::tempdir()?;
-        let path = match (&self.source, &self.kernel) {
-            (Some(source), _) => source.clone(),
-            (None, Some(tree)) => self.copy_source(tree, copy.path())?,
-            (None, None) => shell::root().join("handlers/gfx12.asm"),
-        };
-        let bytes = fs::read(&path).with_context(|| format!("cannot read {}", path.display()))?;
-        let mut include = |include: Include| {
-            let path = Path::new(include.from).with_file_name(include.path);
-            let bytes = fs::read(&path).map_err(|error| error.to_string())?;
-            Ok(IncludedFile {
-                name: path.display().to_string(),
-                bytes,
-            })
-        };
-        let options = cwsr_assembler::Options::new(self.array);
-        let assembly =
-            cwsr_assembler::assemble(&path.display().to_string(), &bytes, &options, &mut include);
-        assembly.image.ok_or_else(|| {
-            anyhow!(
-                "the handler does not assemble\n{}",
-                assembly.diagnostics.render(false)
-            )
-        })
-    }
-
-    fn copy_source(&self, tree: &Path, directory: &Path) -> Result<PathBuf> {
-        let (from, to) = (tree.join(KERNEL_SOURCE), directory.join(KERNEL_SOURCE));
-        fs::create_dir_all(to.parent().unwrap_or(directory))?;
-        fs::write(
-            &to,
-            fs::read(&from).with_context(|| format!("cannot read {}", from.display()))?,
-        )?;
-        if let Some(patch) = &self.patch {
-            let mut git = Command::new("git");
-            git.current_dir(directory)
-                .args(["apply", "--include", KERNEL_SOURCE]);
-            shell::output(git.arg(std::path::absolute(patch)?))?;
+    fn origin(&self) -> Origin {
+        let (array, defines) = (Some(self.array.clone()), Vec::new());
+        match &self.kernel {
+            Some(tree) => Origin::Kernel {
+                tree: tree.clone(),
+                patches: Vec::from_iter(self.patch.clone()),
+                array,
+                defines,
+            },
+            None => {
+                let path = self
+                    .source
+                    .clone()
+                    .unwrap_or(shell::root().join("handlers/gfx12.asm"));
+                Origin::File {
+                    path,
+                    array,
+                    target: None,
+                    defines,
+                }
+            }
         }
-        Ok(to)
     }
 }

@@ -1,0 +1,125 @@
+//! The options that the commands which emulate have in common.
+
+use std::num::NonZeroUsize;
+use std::str::FromStr;
+
+use anyhow::{Context, Result};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use cwsr::handler::Origin;
+use cwsr_emulator::{Assumption, BlockSize, Finding, Kind, Model};
+
+pub const MAX_CASES: u64 = 1 << 40;
+
+/// The options that describe the hardware.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Model")]
+pub struct ModelArgs {
+    /// The VGPRs in a dynamic block [default: 16]
+    #[arg(long, value_name = "16|32", value_parser = block_size)]
+    block_size: Option<BlockSize>,
+    /// Scratch bytes per lane that a dynamic wave's handler may write [default: LLVM's 448, or 896
+    /// with blocks of 32]
+    #[arg(long, value_name = "BYTES")]
+    scratch_reserve: Option<u32>,
+    /// Answer an open question about the hardware the other way
+    #[arg(long, value_name = "NAME", value_parser = one_of(Assumption::ALL, Assumption::name))]
+    assume: Vec<Assumption>,
+}
+
+impl ModelArgs {
+    /// `model` with these options on top.
+    pub fn apply(&self, mut model: Model) -> Model {
+        model.block_size = self.block_size.unwrap_or(model.block_size);
+        model.scratch_reserve = self.scratch_reserve.or(model.scratch_reserve);
+        model.assume.extend(&self.assume);
+        model
+    }
+}
+
+const BLOCKS_OF_32: &str = "BLOCK_SIZE=32";
+
+/// The model that the built-in handler was asked to be built for, or else the default one.
+pub fn model_for(origin: &Origin) -> Model {
+    let mut model = Model::default();
+    if matches!(origin, Origin::Builtin { defines } if defines.iter().any(|it| it == BLOCKS_OF_32))
+    {
+        model.block_size = BlockSize::ThirtyTwo;
+    }
+    model
+}
+
+/// Has the built-in handler built for the model's block size, unless the user has set one.
+pub fn fit_builtin(origin: &mut Origin, model: &Model) {
+    if let Origin::Builtin { defines } = origin
+        && model.block_size == BlockSize::ThirtyTwo
+        && !defines
+            .iter()
+            .any(|define| define.starts_with("BLOCK_SIZE="))
+    {
+        defines.push(BLOCKS_OF_32.to_owned());
+    }
+}
+
+fn block_size(text: &str) -> Result<BlockSize, String> {
+    text.parse::<u32>()
+        .map_err(|_| "expected 16 or 32".to_owned())?
+        .try_into()
+}
+
+/// A parser that lets help and completions list the names.
+pub fn one_of<T>(all: &'static [T], name: fn(T) -> &'static str) -> impl TypedValueParser<Value = T>
+where
+    T: Copy + FromStr<Err = String> + Send + Sync,
+{
+    PossibleValuesParser::new(all.iter().map(|&value| name(value))).try_map(|text| text.parse())
+}
+
+/// `--jobs`.
+#[derive(clap::Args)]
+pub struct JobArgs {
+    /// Threads to use. The result is the same for any number [default: one for each core]
+    #[arg(long, short, value_name = "N", value_parser = jobs)]
+    jobs: Option<NonZeroUsize>,
+}
+
+fn jobs(text: &str) -> Result<NonZeroUsize, String> {
+    const MAX_JOBS: usize = 1024;
+    (text
+        .parse::<NonZeroUsize>()
+        .ok()
+        .filter(|jobs| jobs.get() <= MAX_JOBS))
+    .ok_or_else(|| format!("expected a number from 1 to the limit of {MAX_JOBS}"))
+}
+
+impl JobArgs {
+    pub fn pool(&self) -> Result<rayon::ThreadPool> {
+        let builder =
+            rayon::ThreadPoolBuilder::new().num_threads(self.jobs.map_or(0, NonZeroUsize::get));
+        builder.build().context("cannot start the threads")
+    }
+}
+
+/// What `--allow` accepts: a kind of finding, or one finding.
+#[derive(Clone, Debug)]
+pub struct Allowance(pub String);
+
+impl Allowance {
+    pub fn covers(&self, finding: &Finding) -> bool {
+        self.0 == finding.id || self.0 == finding.kind.name()
+    }
+}
+
+impl FromStr for Allowance {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let is_digest =
+            |digest: &str| digest.len() == 8 && digest.bytes().all(|it| it.is_ascii_hexdigit());
+        let kind = text
+            .rsplit_once('-')
+            .filter(|(_, digest)| is_digest(digest))
+            .map_or(text, |(kind, _)| kind);
+        Kind::from_str(kind).map_err(|problem| problem + ", or a finding's id")?;
+        Ok(Allowance(text.to_ascii_lowercase()))
+    }
+}

@@ -1,0 +1,111 @@
+//! The options with which commands name a handler or a tree.
+
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+
+use anyhow::{Result, ensure};
+use clap::ValueHint;
+use cwsr::handler::{DEFAULT_TARGET, Origin};
+use cwsr_isa::Target;
+
+/// `-D`.
+#[derive(clap::Args)]
+pub struct DefineArgs {
+    /// Define a preprocessor macro, as 1 unless a value is given
+    #[arg(short = 'D', value_name = "NAME[=VALUE]")]
+    pub defines: Vec<String>,
+}
+
+/// `--array`, `--target` and `-D`: how to read an input file.
+#[derive(clap::Args)]
+pub struct InputArgs {
+    /// The array to take from a header or tree, by its short, C or LLVM name [default: gfx12]
+    #[arg(long, value_name = "A")]
+    pub array: Option<String>,
+    /// The chip that the code is for [default: that of the array or the ELF, or else gfx12]
+    #[arg(long, value_name = "T")]
+    pub target: Option<Target>,
+    #[command(flatten)]
+    pub defines: DefineArgs,
+}
+
+impl InputArgs {
+    pub fn origin(&self, path: &Path) -> Origin {
+        Origin::File {
+            path: path.to_owned(),
+            array: self.array.clone(),
+            target: self.target.map(|target| target.name().to_owned()),
+            defines: self.defines.defines.clone(),
+        }
+    }
+}
+
+/// `--kernel DIR [--array A]...`, for commands that take a whole header.
+#[derive(clap::Args)]
+pub struct KernelArgs {
+    /// A kernel tree, a DKMS tree or the amdkfd directory
+    #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
+    pub kernel: PathBuf,
+    /// Take only this array, by its short, C or LLVM name [default: every array]
+    #[arg(long = "array", value_name = "A")]
+    pub arrays: Vec<Target>,
+}
+
+/// `[INPUT | --kernel DIR [--patch FILE]...] [--array A] [--target T] [-D NAME]...`.
+#[derive(clap::Args)]
+pub struct HandlerArgs {
+    /// SP3 source, a C header, a hex listing, a raw binary or an ELF
+    #[arg(value_name = "INPUT")]
+    pub input: Option<PathBuf>,
+    /// Assemble the source in a kernel tree, a DKMS tree or the amdkfd directory
+    #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath, conflicts_with_all = ["input", "target"])]
+    pub kernel: Option<PathBuf>,
+    /// Apply a diff, mail or mbox series to the tree in memory
+    #[arg(long = "patch", value_name = "FILE", requires = "kernel")]
+    pub patches: Vec<PathBuf>,
+    #[command(flatten)]
+    pub options: InputArgs,
+}
+
+impl HandlerArgs {
+    /// Whether the user gave a file or a tree.
+    pub fn is_given(&self) -> bool {
+        self.input.is_some() || self.kernel.is_some()
+    }
+
+    /// The handler that the user gave, or else the built-in one.
+    pub fn origin(&self) -> Result<Origin> {
+        let InputArgs {
+            array,
+            target,
+            defines,
+        } = &self.options;
+        let defines = defines.defines.clone();
+        if let Some(tree) = self.kernel.clone() {
+            return Ok(Origin::Kernel {
+                tree,
+                patches: self.patches.clone(),
+                array: array.clone(),
+                defines,
+            });
+        }
+        if let Some(path) = &self.input {
+            return Ok(self.options.origin(path));
+        }
+        for target in array
+            .as_deref()
+            .map(Target::from_str)
+            .transpose()?
+            .into_iter()
+            .chain(*target)
+        {
+            ensure!(
+                target == DEFAULT_TARGET,
+                "the built-in handler is for {}; give a file or --kernel for {}",
+                DEFAULT_TARGET.name(),
+                target.name()
+            );
+        }
+        Ok(Origin::Builtin { defines })
+    }
+}

@@ -1,0 +1,101 @@
+//! `cwsr asm`.
+
+use std::io::{self, IsTerminal};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use clap::ValueEnum;
+use cwsr::format::{self, elf, header, hex};
+use cwsr::handler::Origin;
+use cwsr::status::Status;
+use cwsr::{files, listing};
+use cwsr_assembler::Image;
+use cwsr_isa::Target;
+
+use super::args::{DefineArgs, LogArgs};
+use crate::cli::output;
+
+/// Assemble SP3 source
+///
+/// A file that is already machine code is converted to the format asked for.
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  cwsr asm cwsr_trap_handler_gfx12.asm --format listing
+  cwsr asm cwsr_trap_handler_gfx10.asm --target nv1x --format c
+  cwsr asm handlers/gfx12.asm -D BLOCK_SIZE=32 --format elf -o handler.o")]
+pub struct Args {
+    /// The source, or - for standard input
+    file: PathBuf,
+    /// The chip, by its short, C or LLVM name. It supplies ASIC_FAMILY unless -D does [default: gfx12]
+    #[arg(long, value_name = "T")]
+    target: Option<Target>,
+    #[command(flatten)]
+    defines: DefineArgs,
+    /// What to write
+    #[arg(long, default_value = "hex")]
+    format: Format,
+    /// Write to this file in place of standard output
+    #[arg(short, long = "output", value_name = "OUT")]
+    out: Option<PathBuf>,
+    #[command(flatten)]
+    log: LogArgs,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Format {
+    /// One word on each line
+    Hex,
+    /// The array as the kernel lays it out
+    C,
+    /// The bytes that the GPU runs
+    Bin,
+    /// A relocatable object with a symbol for each label
+    Elf,
+    /// Offsets, words, instructions and source lines
+    Listing,
+}
+
+pub fn run(args: &Args) -> Result<Status> {
+    let out = args.out.as_deref().filter(|path| *path != Path::new("-"));
+    match out {
+        Some(out) => ensure!(
+            !files::is_same(out, &args.file),
+            "the output would overwrite the input"
+        ),
+        None => ensure!(
+            !matches!(args.format, Format::Bin | Format::Elf) || !io::stdout().is_terminal(),
+            "this format is not for a terminal; name a file with -o"
+        ),
+    }
+    let mut log = args.log.log();
+    let origin = Origin::File {
+        path: args.file.clone(),
+        array: None,
+        target: args.target.map(|target| target.to_string()),
+        defines: args.defines.defines.clone(),
+    };
+    let handler = origin.load(&mut log)?;
+    log.enforce()?;
+
+    let (words, target) = (&handler.words, handler.target);
+    let bytes = match args.format {
+        Format::Hex => hex::write(words).into(),
+        Format::C => header::declaration(target.array_name(), words).into(),
+        Format::Bin => format::to_bytes(words),
+        Format::Elf => {
+            let labels = handler
+                .image
+                .as_ref()
+                .map(Image::labels)
+                .unwrap_or_default();
+            elf::write(words, target.llvm_name(), target.array_name(), labels)?
+        }
+        Format::Listing => listing::write(&handler.code()).into(),
+    };
+    match out {
+        Some(path) => files::write(path, &bytes)?,
+        None => output::bytes(&bytes)?,
+    }
+    Ok(Status::Success)
+}

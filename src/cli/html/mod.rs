@@ -1,0 +1,150 @@
+//! A report as one web page. It has no script and loads nothing, and the template escapes all text.
+
+mod charts;
+mod homes;
+mod source;
+mod timeline;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use askama::Template;
+use cwsr::decoded::DecodedHandler;
+use cwsr::files;
+use cwsr::run::Run;
+use cwsr::status::Status;
+use cwsr::style::{self, BAD, CAUTION, GOOD, PLACE, STRONG, plain};
+use cwsr_emulator::{Coverage, Finding};
+
+use self::charts::Chart;
+use self::source::SourceFile;
+
+#[derive(Template)]
+#[template(path = "page.html")]
+pub struct Page {
+    title: String,
+    verdict: String,
+    is_pass: bool,
+    blocks: Vec<Block>,
+}
+
+enum Block {
+    Heading(String),
+    Subheading(String),
+    Text(Vec<Span>),
+    /// Each with its anchor and its text.
+    Links(Vec<(String, String)>),
+    Chart(Chart),
+    Source(Vec<SourceFile>),
+}
+
+/// Text in one style.
+struct Span {
+    class: &'static str,
+    text: String,
+}
+
+impl Page {
+    pub fn new(title: &str, status: Status, verdict: &str) -> Page {
+        Page {
+            title: style::printable(title),
+            verdict: plain(verdict),
+            is_pass: status == Status::Success,
+            blocks: Vec::new(),
+        }
+    }
+
+    pub fn heading(&mut self, text: &str) {
+        self.blocks.push(Block::Heading(text.to_owned()));
+    }
+
+    pub fn subheading(&mut self, text: &str) {
+        self.blocks.push(Block::Subheading(text.to_owned()));
+    }
+
+    /// Text as a terminal would show it, colours included.
+    pub fn text(&mut self, text: &str) {
+        if !text.trim().is_empty() {
+            self.blocks.push(Block::Text(spans(text.trim_end())));
+        }
+    }
+
+    /// Links to the lines that findings name, for a page that has their [`Page::source`].
+    pub fn links(&mut self, subject: DecodedHandler, findings: &[&Finding]) {
+        let mut links = Vec::new();
+        for (site, _) in findings.iter().copied().flat_map(source::marks) {
+            let link = (source::anchor_of(subject, site), subject.place(site));
+            if !links.contains(&link) {
+                links.push(link);
+            }
+        }
+        if !links.is_empty() {
+            self.blocks.push(Block::Links(links));
+        }
+    }
+
+    /// The timeline, the pool and the VGPR maps of a run. `waves` picks the maps, if it has any.
+    pub fn pictures(&mut self, run: &Run, waves: &[usize]) {
+        self.blocks
+            .extend(charts::draw(run, waves).into_iter().map(Block::Chart));
+    }
+
+    /// `is_added` tells, from a file's name and a line's number, whether a patch added the line.
+    pub fn source(
+        &mut self,
+        subject: DecodedHandler,
+        coverage: &Coverage,
+        findings: &[&Finding],
+        is_added: &dyn Fn(&str, usize) -> bool,
+    ) {
+        self.blocks.push(Block::Source(source::files(
+            subject, coverage, findings, is_added,
+        )));
+    }
+
+    pub fn write(&self, path: &Path) -> Result<()> {
+        files::write(path, self.render()?.as_bytes())
+    }
+}
+
+/// Refuses to put a page in the place of a file that it is made from.
+pub fn check_destination(page: Option<&Path>, inputs: &[PathBuf]) -> Result<()> {
+    for input in inputs {
+        ensure!(
+            !page.is_some_and(|page| files::is_same(page, input)),
+            "--html would overwrite {}, which is an input",
+            input.display()
+        );
+    }
+    Ok(())
+}
+
+/// Cuts text at the styles of [`style::paint`], which never nest.
+fn spans(text: &str) -> Vec<Span> {
+    let classes = [
+        (BAD.bold(), "bad strong"),
+        (GOOD.bold(), "good strong"),
+        (CAUTION.bold(), "caution strong"),
+        (BAD, "bad"),
+        (GOOD, "good"),
+        (CAUTION, "caution"),
+        (PLACE, "place"),
+        (STRONG, "strong"),
+    ]
+    .map(|(style, class)| (style.to_string(), class));
+    let mut spans = Vec::new();
+    for piece in text.split(&format!("{STRONG:#}")) {
+        let (before, styled) = piece.split_at(piece.find('\x1b').unwrap_or(piece.len()));
+        let class = classes.iter().find(|(start, _)| styled.starts_with(start));
+        spans.push(Span {
+            class: "",
+            text: before.to_owned(),
+        });
+        spans.push(Span {
+            class: class.map_or("", |entry| entry.1),
+            text: plain(styled),
+        });
+    }
+    spans.retain(|span| !span.text.is_empty());
+    spans
+}

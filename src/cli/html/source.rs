@@ -1,0 +1,181 @@
+//! A handler's source, line by line, with what ran and what the findings point at.
+
+use std::collections::HashMap;
+
+use cwsr::decoded::DecodedHandler;
+use cwsr::style;
+use cwsr_emulator::{Coverage, Finding, Gap, Site};
+
+/// For all files together, beyond which only lines with a finding are shown. A kernel's
+/// handler has under 2000.
+const MAX_LINES: usize = 50_000;
+const MAX_LINE_CHARS: usize = 400;
+const LISTING: &str = "disassembly";
+
+pub struct SourceFile {
+    pub name: String,
+    pub summary: String,
+    pub is_open: bool,
+    pub lines: Vec<Line>,
+}
+
+pub struct Line {
+    pub anchor: String,
+    pub number: usize,
+    pub class: &'static str,
+    pub is_added: bool,
+    pub text: String,
+    /// What did not run, where the class does not say it all.
+    pub gap: String,
+    pub remarks: Vec<String>,
+}
+
+/// The instructions of one line, those of the functions that it calls included.
+#[derive(Clone, Default)]
+struct LineCoverage {
+    instructions: usize,
+    ran: usize,
+    one_way: Option<Gap>,
+    remarks: Vec<String>,
+}
+
+/// The instructions that a finding names, each with what it says of them.
+pub fn marks(finding: &Finding) -> impl Iterator<Item = (Site, String)> {
+    let notes = (finding.notes.iter()).map(|note| {
+        (
+            note.site,
+            format!("{}, wave {}: {}", finding.id, note.wave, note.text),
+        )
+    });
+    [(finding.site, format!("{}: {}", finding.id, finding.message))]
+        .into_iter()
+        .chain(notes)
+}
+
+/// An instruction's line, and then those of the calls that led to it.
+fn lines_of(subject: DecodedHandler<'_>, site: Site) -> Vec<(&str, usize)> {
+    match subject.origin(site) {
+        Some(origin) => {
+            let calls = origin.calls.iter().map(|call| (call.file, call.line));
+            [(origin.file, origin.line)]
+                .into_iter()
+                .chain(calls)
+                .collect()
+        }
+        None => vec![(LISTING, site.index() + 1)],
+    }
+}
+
+pub fn anchor_of(subject: DecodedHandler, site: Site) -> String {
+    let (name, line) = lines_of(subject, site)[0];
+    let file = (subject.handler.image.as_ref())
+        .and_then(|image| image.files().position(|file| file.0 == name));
+    anchor(subject, file.unwrap_or(0), line)
+}
+
+/// Made of nothing that a source chooses.
+fn anchor(subject: DecodedHandler, file: usize, line: usize) -> String {
+    format!("{}-{file}-{line}", subject.handler.target.name())
+}
+
+pub fn files(
+    subject: DecodedHandler,
+    coverage: &Coverage,
+    findings: &[&Finding],
+    is_added: &dyn Fn(&str, usize) -> bool,
+) -> Vec<SourceFile> {
+    let gaps: HashMap<Site, Gap> = coverage.gaps(subject.program).into_iter().collect();
+    let mut tallies: HashMap<(&str, usize), LineCoverage> = HashMap::new();
+    for site in subject.program.instructions() {
+        let gap = gaps.get(&site).copied();
+        for (depth, line) in lines_of(subject, site).into_iter().enumerate() {
+            let tally = tallies.entry(line).or_default();
+            tally.instructions += 1;
+            tally.ran += usize::from(gap != Some(Gap::NeverRan));
+            tally.one_way = tally
+                .one_way
+                .or(gap.filter(|&gap| depth == 0 && gap != Gap::NeverRan));
+        }
+    }
+    for (site, remark) in findings.iter().copied().flat_map(marks) {
+        tallies
+            .entry(lines_of(subject, site)[0])
+            .or_default()
+            .remarks
+            .push(remark);
+    }
+
+    let mut room = MAX_LINES;
+    let mut file = |index: usize, name: &str, texts: &mut dyn Iterator<Item = (usize, String)>| {
+        let (mut lines, mut left_out) = (Vec::new(), 0);
+        for (number, text) in texts {
+            let tally = tallies.get(&(name, number)).cloned().unwrap_or_default();
+            if room == 0 && tally.remarks.is_empty() {
+                left_out += 1;
+                continue;
+            }
+            room = room.saturating_sub(1);
+            let (class, gap) = tally.judge();
+            let (anchor, is_added) = (anchor(subject, index, number), is_added(name, number));
+            lines.push(Line {
+                anchor,
+                number,
+                class,
+                is_added,
+                text,
+                gap,
+                remarks: tally.remarks,
+            });
+        }
+        SourceFile {
+            name: style::printable(name),
+            summary: summary(&lines, left_out),
+            is_open: index == 0 || lines.iter().any(|it| it.is_added || !it.remarks.is_empty()),
+            lines,
+        }
+    };
+    let Some(image) = &subject.handler.image else {
+        let row = |site: Site| {
+            (
+                site.index() + 1,
+                format!("{:04x}  {}", 4 * site.index(), subject.program.text(site)),
+            )
+        };
+        return vec![file(
+            0,
+            LISTING,
+            &mut subject.program.instructions().map(row),
+        )];
+    };
+    let shortened = |line: &str| line.chars().take(MAX_LINE_CHARS).collect();
+    (image.files().enumerate())
+        .map(|(index, (name, text))| file(index, name, &mut (1..).zip(text.lines().map(shortened))))
+        .collect()
+}
+
+impl LineCoverage {
+    fn judge(&self) -> (&'static str, String) {
+        match (self.ran, self.one_way) {
+            _ if self.instructions == 0 => ("", String::new()),
+            (0, _) => ("never", Gap::NeverRan.to_string()),
+            (ran, _) if ran < self.instructions => {
+                ("partly", format!("{ran} of {} ran", self.instructions))
+            }
+            (_, Some(gap)) => ("partly", gap.to_string()),
+            (_, None) => ("ran", String::new()),
+        }
+    }
+}
+
+fn summary(lines: &[Line], left_out: usize) -> String {
+    let code = lines.iter().filter(|line| !line.class.is_empty());
+    let ran = code.clone().filter(|line| line.class != "never").count();
+    let mut summary = match code.count() {
+        0 => "no instructions".to_owned(),
+        count => format!("{ran} of {count} lines with instructions ran"),
+    };
+    if left_out != 0 {
+        summary += &format!("; {left_out} lines past the limit of {MAX_LINES} are left out");
+    }
+    summary
+}

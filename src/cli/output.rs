@@ -1,0 +1,69 @@
+//! Results go to standard output and messages to standard error.
+//!
+//! Styles are stripped unless the stream is a terminal that wants colour.
+//! When a reader closes the pipe, the rest of the output is dropped and the command
+//! runs on, so that `cwsr check | head` still ends with the status of the check.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+
+use anstyle::Style;
+use anyhow::{Context, Result};
+use cwsr::log::Message;
+use cwsr::style::{BAD, CAUTION, PLACE, paint};
+
+/// Writes text to standard output, adding no line end.
+pub fn print(text: impl Display) -> Result<()> {
+    send(anstream::stdout(), text.to_string().as_bytes())
+}
+
+/// Writes a line of text to standard output.
+pub fn line(text: impl Display) -> Result<()> {
+    print(format_args!("{text}\n"))
+}
+
+/// Writes bytes to standard output exactly as they are.
+pub fn bytes(data: &[u8]) -> Result<()> {
+    send(io::stdout(), data)
+}
+
+fn send(mut stream: impl Write, data: &[u8]) -> Result<()> {
+    match stream.write_all(data).and_then(|()| stream.flush()) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        other => other.context("cannot write to standard output"),
+    }
+}
+
+/// Writes text to standard error, adding no line end.
+pub fn message(text: impl Display) {
+    // There is nowhere left to report a failure.
+    let _ = anstream::stderr().write_all(text.to_string().as_bytes());
+}
+
+/// Reports an error and its causes on standard error.
+pub fn error(error: &anyhow::Error) {
+    labelled(BAD, "error", format_args!("{error:#}"));
+}
+
+/// Reports a warning on standard error.
+pub fn warning(text: impl Display) {
+    labelled(CAUTION, "warning", text);
+}
+
+/// Adds a remark on standard error.
+pub fn note(text: impl Display) {
+    labelled(PLACE, "note", text);
+}
+
+fn labelled(style: Style, label: &str, text: impl Display) {
+    message(format_args!("{}: {text}\n", paint(style.bold(), label)));
+}
+
+/// Prints what the library has to say on standard error.
+pub fn logged(logged: &Message) {
+    match logged {
+        Message::Warning(text) => warning(text),
+        Message::Error(text) => labelled(BAD, "error", text),
+        Message::Diagnostics(text) => message(text),
+    }
+}

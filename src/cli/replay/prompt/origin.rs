@@ -1,0 +1,137 @@
+//! Where a value came from.
+
+use anyhow::Result;
+use cwsr_emulator::{Happening, Place, Site};
+use cwsr_isa::HardwareRegister;
+
+use super::inspect::View;
+use crate::cli::replay::trace;
+
+/// A counter's history is as long as its loop.
+const MAX_LINKS: usize = 16;
+
+/// One instruction on the way of a value.
+struct Link {
+    step: usize,
+    wave: usize,
+    site: Site,
+    place: Place,
+    sources: Vec<Place>,
+}
+
+impl View<'_> {
+    /// The writers of a place, latest first, by way of the first source of each.
+    fn links(&self, place: Place) -> impl Iterator<Item = Link> {
+        let link = |place, steps| {
+            let (index, sources) = self.replay.last_write(place, steps)?;
+            let step = &self.replay.history()[index];
+            Some(Link {
+                step: index + 1,
+                wave: step.wave?,
+                site: step.site?,
+                place,
+                sources,
+            })
+        };
+        std::iter::successors(link(place, self.replay.history().len()), move |later| {
+            link(*later.sources.first()?, later.step - 1)
+        })
+    }
+
+    /// A name for many words stands for the first of them.
+    pub fn origin(&self, name: &str) -> Result<String> {
+        let place = self.places(name)?[0];
+        self.read(place)?;
+        let mut text = format!("{place} = {}\n", trace::value(self.replay, place));
+        let mut open = Some((place, self.replay.history().len()));
+        for (depth, link) in self.links(place).enumerate() {
+            if depth == MAX_LINKS {
+                return Ok(format!(
+                    "{text}It goes back further; `goto {}` and ask for {}.\n",
+                    link.step, link.place
+                ));
+            }
+            text += &trace::instruction(self.run.subject, link.step, link.wave, link.site);
+            let sources: Vec<_> = link.sources.iter().map(Place::to_string).collect();
+            text += &match sources[..] {
+                [] => format!("\n{:10}makes {}\n", "", link.place),
+                _ => format!("\n{:10}{} <- {}\n", "", link.place, sources.join(", ")),
+            };
+            open = link.sources.first().map(|&source| (source, link.step - 1));
+        }
+        text.extend(
+            open.map(|(place, steps)| format!("{place} {}.\n", self.beginning(place, steps))),
+        );
+        Ok(text)
+    }
+
+    /// Accounts for what a place held after some steps, when no instruction had written it.
+    fn beginning(&self, place: Place, steps: usize) -> String {
+        let mut earlier = self
+            .run
+            .milestones
+            .iter()
+            .rev()
+            .filter(|(step, _)| *step <= steps);
+        let found = earlier.find_map(|&(step, ref milestone)| {
+            let is_own = match place {
+                Place::Lds { .. } => true,
+                Place::Scalar { wave, .. }
+                | Place::Hardware { wave, .. }
+                | Place::Vgpr { wave, .. } => wave == milestone.wave,
+                _ => false,
+            };
+            match milestone.what {
+                Happening::Relaunched { .. } if is_own => Some(("relaunch", step)),
+                Happening::Trapped { .. } if is_own => Some(("trap", step)),
+                _ => None,
+            }
+        });
+        // Hardware changes its registers too, as `s_alloc_vgpr` does GPR_ALLOC.
+        let means = if matches!(place, Place::Hardware { .. }) {
+            " by s_setreg"
+        } else {
+            ""
+        };
+        let since = found.map_or(String::new(), |(what, step)| {
+            format!(" since the {what} at step {step}")
+        });
+        format!("had not been written{means}{since}")
+    }
+
+    /// The hardware register whose layout a word has: it is that register, its slot in the record,
+    /// or a copy of either in which no bit has changed its place.
+    pub fn copied_register(&self, place: Place) -> Option<&'static HardwareRegister> {
+        const KEEP_PLACES: [&str; 9] = [
+            "s_mov_b32",
+            "s_and_b32",
+            "s_and_not1_b32",
+            "s_or_b32",
+            "_load_",
+            "_store_",
+            "v_mov_b32",
+            "v_readlane_b32",
+            "v_writelane_b32",
+        ];
+        let target = self.run.subject.handler.target;
+        let register = |place| match place {
+            Place::Hardware { id, .. } => HardwareRegister::by_id(target, id),
+            Place::Record { offset_bytes, .. } => HardwareRegister::by_name(
+                target,
+                &self.replay.record_layout().name_at(offset_bytes)?,
+            ),
+            _ => None,
+        };
+        let keeps_places = |link: &Link| {
+            let text = self.run.subject.program.text(link.site);
+            match text.split_once("hwreg(") {
+                Some((_, operand)) => !operand.contains(','),
+                None => KEEP_PLACES.iter().any(|part| text.contains(part)),
+            }
+        };
+        register(place).or_else(|| {
+            let mut links = self.links(place).take(MAX_LINKS).take_while(keeps_places);
+            links.find_map(|link| register(*link.sources.first()?))
+        })
+    }
+}

@@ -1,0 +1,101 @@
+//! Findings and places in a handler, written as a compiler would, and narrow enough for a mail.
+
+use std::path::Path;
+
+use cwsr::code::Place;
+use cwsr::decoded::DecodedHandler;
+use cwsr::saved::SavedFailure;
+use cwsr::style::{self, BAD, CAUTION, PLACE};
+use cwsr_emulator::{Failure, Finding, Site, Unmodelled};
+
+/// The place, its line, and the calls that led there.
+pub fn snippet(subject: DecodedHandler, site: Site) -> String {
+    let arrow = style::paint(PLACE, "  -->");
+    let mut text = format!("{arrow} {}\n", subject.place(site));
+    let bar = format!("{} ", style::paint(PLACE, "    |"));
+    text += &style::wrapped(&bar, &format!("{bar}    "), &subject.statement(site));
+    let origin = subject.origin(site);
+    for call in origin.iter().flat_map(|origin| &origin.calls).take(8) {
+        let place = Place::new(call.file, call.line, call.text);
+        let line = format!("in {}, called at {place}", call.function);
+        text += &style::wrapped("      ", "          ", &line);
+    }
+    text
+}
+
+/// `remarks` are further labelled lines, such as the case and how to replay it.
+pub fn finding(
+    subject: DecodedHandler,
+    finding: &Finding,
+    is_allowed: bool,
+    remarks: &[(&str, String)],
+) -> String {
+    let (style, level) = if is_allowed {
+        (CAUTION, "allowed")
+    } else {
+        (BAD, "error")
+    };
+    let heading = style::paint(style.bold(), format_args!("{level}[{}]", finding.kind));
+    let mut text = style::wrapped(&format!("{heading}: "), "    ", &finding.message);
+    text += &snippet(subject, finding.site);
+    for note in &finding.notes {
+        text += &remark(&format!("wave {}", note.wave), &note.text);
+        text += &snippet(subject, note.site);
+    }
+    text += &remark("assumes", finding.assumption);
+    text += &remark("id", &finding.id);
+    text.extend(
+        remarks
+            .iter()
+            .map(|(label, content)| remark(label, content)),
+    );
+    text
+}
+
+pub fn unmodelled(subject: DecodedHandler, unmodelled: &Unmodelled) -> String {
+    let heading = style::paint(BAD.bold(), "no verdict");
+    style::wrapped(&format!("{heading}: "), "    ", &unmodelled.to_string())
+        + &snippet(subject, unmodelled.site)
+}
+
+/// A labelled line under a finding. A command stays on one line, so that it can be copied.
+pub fn remark(label: &str, content: &str) -> String {
+    let prefix = format!("{} {label}: ", style::paint(PLACE, "    ="));
+    match content.starts_with("cwsr ") {
+        true => format!("{prefix}{content}\n"),
+        false => style::wrapped(&prefix, "      ", content),
+    }
+}
+
+/// The command that replays a case, as a shell takes it.
+pub fn replay_command(path: &Path) -> String {
+    let path = path.display().to_string();
+    let is_plain = path
+        .chars()
+        .all(|c| c.is_alphanumeric() || "/._-+".contains(c));
+    match is_plain {
+        true => format!("cwsr replay {path}"),
+        false => format!("cwsr replay '{}'", path.replace('\'', r"'\''")),
+    }
+}
+
+/// A finding with its smallest case and the way to replay that.
+pub fn saved(subject: DecodedHandler, saved: &SavedFailure) -> String {
+    let Failure {
+        finding,
+        case,
+        cases,
+        ..
+    } = saved.failure;
+    let remarks = [
+        (
+            "smallest case",
+            format!(
+                "{case} (found in {})",
+                style::counted(*cases as usize, "case")
+            ),
+        ),
+        ("replay", replay_command(&saved.path)),
+    ];
+    self::finding(subject, finding, saved.is_allowed, &remarks)
+}

@@ -1,0 +1,7 @@
+//! What the commands that emulate have in common: running the cases, and wording what they show.
+
+pub mod explain;
+pub mod json;
+pub mod progress;
+pub mod story;
+pub mod summary;

@@ -1,0 +1,84 @@
+//! A review as JSON. Programs read these fields, so they may be added to but not changed.
+
+use cwsr::format;
+use cwsr::review::{Change, Review, Trial};
+use cwsr::status::Status;
+use cwsr_emulator::Counts;
+use serde_json::{Value, json};
+
+use crate::cli::report::json::{extended, finding, site, unmodelled};
+use crate::cli::report::summary;
+
+pub fn review(review: &Review) -> Value {
+    let (mut counts, mut cases) = (Counts::default(), 0);
+    let (mut scenarios, mut findings) = (Vec::new(), Vec::new());
+    for trial in review.trials() {
+        let array = trial.after.subject().handler.target.name();
+        for part in &trial.after.report.parts {
+            counts += part.counts;
+            cases += part.cases;
+            scenarios.push(json!({ "array": array, "name": part.name, "cases": part.cases, "failed": part.failed }));
+        }
+        for item in trial.items() {
+            let more = json!({
+                "array": array,
+                "status": item.age,
+                "case": item.saved.path.to_string_lossy(),
+                "cases": item.saved.failure.cases,
+                "cases_before": item.cases_before,
+                "other_side": item.other_side,
+            });
+            findings.push(extended(
+                finding(item.subject, &item.saved.failure.finding),
+                more,
+            ));
+        }
+    }
+    let arrays = review
+        .arrays
+        .iter()
+        .map(|(change, trial)| array(review, change, trial.as_ref()));
+    let whole = json!({
+        "passed": review.status() == Status::Success,
+        "arrays": arrays.collect::<Vec<_>>(),
+        "not_judged": review.comparison.unjudged,
+        "cases": cases,
+        "scenarios": scenarios,
+        "findings": findings,
+    });
+    extended(whole, json!(counts))
+}
+
+fn array(review: &Review, change: &Change, trial: Option<&Trial>) -> Value {
+    let words = change
+        .after
+        .and_then(|entry| Some(entry.image.as_ref()?.words()));
+    let facts = json!({
+        "name": change.target.name(),
+        "affected": change.is_affected(),
+        "source_touched": change.is_touched(),
+        "hex": change.hex(),
+        "words_before": change.old_size_words(),
+        "words": words.map(<[u32]>::len),
+        "sha256": words.map(format::digest),
+        "limit_bytes": change.after.map(|entry| entry.recipe.limit_bytes),
+        "too_large": change.is_too_large(),
+        "emulated": trial.is_some(),
+    });
+    let Some(trial) = trial else {
+        return facts;
+    };
+    let at = |place| site(trial.after.subject(), place);
+    let gaps = trial.gaps(review.comparison).into_iter();
+    let warnings = trial.warnings(review.comparison).into_iter().map(|(kind, sites)| {
+        json!({ "kind": kind, "message": summary::warning_text(kind), "at": sites.into_iter().map(at).collect::<Vec<_>>() })
+    });
+    let more = json!({
+        "dynamic": trial.is_dynamic,
+        "added_gaps": gaps.map(|(place, gap)| json!({ "gap": gap, "at": at(place) })).collect::<Vec<_>>(),
+        "warnings": warnings.collect::<Vec<_>>(),
+        "unmodelled": trial.after.report.unmodelled.as_ref()
+            .map(|(what, _)| unmodelled(trial.after.subject(), what)),
+    });
+    extended(facts, more)
+}

@@ -1,0 +1,47 @@
+//! A handler that has been read or assembled.
+
+use cwsr_assembler::Image;
+use cwsr_isa::Target;
+
+use super::origin::Origin;
+use crate::code::Code;
+use crate::format;
+use crate::format::header::Header;
+
+/// The target where the user names none.
+pub const DEFAULT_TARGET: Target = Target::Gfx12;
+
+/// Machine code, and all that is known of where it came from.
+#[derive(Debug)]
+pub struct Handler {
+    pub words: Vec<u32>,
+    pub target: Target,
+    /// The labels and the source map, if the words were assembled here.
+    pub image: Option<Image>,
+    /// The whole header, if the words were read from one.
+    pub header: Option<Header>,
+    pub origin: Origin,
+}
+
+impl Handler {
+    /// The SHA-256 of the words as the GPU reads them, in hexadecimal.
+    pub fn digest(&self) -> String {
+        format::digest(&self.words)
+    }
+
+    /// The instructions, with their labels and source lines.
+    pub fn code(&self) -> Code<'_> {
+        Code::new(&self.words, self.target, self.image.as_ref())
+    }
+
+    /// A handler that was assembled here.
+    pub fn assembled(image: Image, origin: Origin) -> Self {
+        Self {
+            words: image.words().to_vec(),
+            target: image.target(),
+            image: Some(image),
+            header: None,
+            origin,
+        }
+    }
+}

@@ -117,6 +117,7 @@ impl ShaderState {
         let other_banks = self.banks() ^ (1 + noise(purpose::BANKS) % 255) as u8;
         self.code = script.map_or(Code::NOP, |script| Code {
             encoding: script.instruction.unwrap_or(Encoding::Nop),
+            variant: 0,
             next_banks: script.sets_banks.then_some(other_banks),
             trap_id: 0,
         });

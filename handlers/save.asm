@@ -54,7 +54,7 @@ function store_hardware_registers
     collect_hardware(SLOT_SCRATCH_HI, HW_REG_WAVE_SCRATCH_BASE_HI)
     collect_hardware(SLOT_USER_FLAGS, HW_REG_WAVE_EXCP_FLAG_USER)
     collect_hardware(SLOT_TRAP_CTRL, HW_REG_WAVE_TRAP_CTRL)
-    collect_hardware(SLOT_STATUS, HW_REG_WAVE_STATUS)
+    collect_status()
     collect_barrier()
     for var n = 4; n <= 11; n ++
         collect(SLOT_TTMP0 + n, ttmp0[n])
@@ -69,6 +69,13 @@ function store_hardware_registers
 
     s_mov_b32 exec_hi, 0
     global_store_addtid_b32 v0, [scalars_lo, scalars_hi] offset:RECORD_HARDWARE scope:SCOPE_SYS
+end
+
+// The debugger steps a branch by the saved EXECZ and VCCZ, so they must be the shader's.
+function collect_status
+    s_mov_b64 exec, [shader_exec_lo, shader_exec_hi]
+    collect_hardware(SLOT_STATUS, HW_REG_WAVE_STATUS)
+    s_mov_b64 exec, -1
 end
 
 function collect_barrier

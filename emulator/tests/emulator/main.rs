@@ -1,6 +1,8 @@
 //! Tests of the emulator through its public interface.
 
+mod alu;
 mod fuzz;
+mod handlers;
 mod instructions;
 mod round_trip;
 mod rules;

@@ -1,0 +1,190 @@
+//! Shared terms: how 64-bit values depend on 32-bit inputs.
+//!
+//! A term is a node whose meaning is plain to see. Two normal forms find the node that already
+//! has a value, so that most questions never reach the solver: `bits` for what moves bits, and
+//! `linear` for what adds.
+
+mod bits;
+mod bounds;
+mod evaluation;
+mod fold;
+mod form;
+mod linear;
+
+use rustc_hash::FxHashMap;
+
+pub(crate) use bits::Bits;
+use bounds::Bounds;
+pub use evaluation::Evaluation;
+
+use crate::operation::Operation;
+
+/// A 64-bit value as a function of the inputs. It has meaning only in the [`Terms`] that made it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Term(u32);
+
+impl Term {
+    /// The constant 0. Its [`id`](Self::id) is 0.
+    pub const ZERO: Term = Term(0);
+
+    /// How many inputs there are.
+    pub const INPUTS: u32 = 1 << 31;
+
+    /// A 32-bit input, which takes no memory. Consecutive inputs have consecutive ids.
+    ///
+    /// # Panics
+    ///
+    /// If `number` is not below [`INPUTS`](Self::INPUTS).
+    pub fn input(number: u32) -> Term {
+        assert!(number < Self::INPUTS, "there is no input {number}");
+        Term(Self::INPUTS + number)
+    }
+
+    /// A number for the term, to keep beside a value.
+    pub fn id(self) -> u32 {
+        self.0
+    }
+
+    /// The term with an [`id`](Self::id).
+    pub fn from_id(id: u32) -> Term {
+        Term(id)
+    }
+
+    pub(crate) fn input_number(self) -> Option<u32> {
+        self.0.checked_sub(Self::INPUTS)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Node {
+    Input,
+    Constant(u64),
+    Bits(Bits),
+    Apply(Operation, [Term; 3]),
+}
+
+/// Makes terms, each only once.
+pub struct Terms {
+    /// Each after the nodes that it uses.
+    nodes: Vec<(Node, Bounds)>,
+    by_node: FxHashMap<Node, Term>,
+    constants: FxHashMap<u64, Term>,
+    /// Every run of a program applies much the same operations.
+    applied: FxHashMap<(Operation, [Term; 3]), Term>,
+    sums: linear::Sums,
+}
+
+impl Default for Terms {
+    fn default() -> Terms {
+        let mut terms = Terms {
+            nodes: Vec::new(),
+            by_node: FxHashMap::default(),
+            constants: FxHashMap::default(),
+            applied: FxHashMap::default(),
+            sums: linear::Sums::default(),
+        };
+        terms.constant(0);
+        terms
+    }
+}
+
+impl Terms {
+    /// The term that is `value` for all inputs.
+    pub fn constant(&mut self, value: u64) -> Term {
+        *self.constants.entry(value).or_insert_with(|| {
+            self.nodes
+                .push((Node::Constant(value), Bounds::exactly(value)));
+            Term(self.nodes.len() as u32 - 1)
+        })
+    }
+
+    /// The term of an operation's result. Unused operands are [`Term::ZERO`].
+    pub fn apply(&mut self, operation: Operation, operands: [Term; 3]) -> Term {
+        if let Some(&term) = self.applied.get(&(operation, operands)) {
+            return term;
+        }
+        let term = self.fold(operation, operands);
+        self.applied.insert((operation, operands), term);
+        term
+    }
+
+    /// Applies an operation of two operands.
+    pub fn binary(&mut self, operation: Operation, a: Term, b: Term) -> Term {
+        self.apply(operation, [a, b, Term::ZERO])
+    }
+
+    /// Applies an operation whose second operand is a number.
+    pub fn with_constant(&mut self, operation: Operation, a: Term, b: u64) -> Term {
+        let b = self.constant(b);
+        self.binary(operation, a, b)
+    }
+
+    /// The value of a term that has folded to a constant.
+    pub fn as_constant(&self, term: Term) -> Option<u64> {
+        match self.node(term) {
+            Node::Constant(value) => Some(*value),
+            _ => None,
+        }
+    }
+
+    /// No input changes a bit of the term outside this mask.
+    pub fn varying_bits(&self, term: Term) -> u64 {
+        self.bounds(term).varying
+    }
+
+    /// The bits outside [`varying_bits`](Self::varying_bits) that are 1.
+    pub fn fixed_ones(&self, term: Term) -> u64 {
+        self.bounds(term).ones
+    }
+
+    /// A measure of the memory in use.
+    pub(crate) fn size(&self) -> usize {
+        self.nodes.len() + self.applied.len() / 4
+    }
+
+    pub(crate) fn node(&self, term: Term) -> &Node {
+        match term.input_number() {
+            Some(_) => &Node::Input,
+            None => &self.nodes[term.0 as usize].0,
+        }
+    }
+
+    fn bounds(&self, term: Term) -> Bounds {
+        match term.input_number() {
+            Some(_) => Bounds::of_bits(0, u32::MAX.into()),
+            None => self.nodes[term.0 as usize].1,
+        }
+    }
+
+    fn intern(&mut self, node: Node, bounds: Bounds) -> Term {
+        if bounds.varying == 0 {
+            return self.constant(bounds.ones);
+        }
+        *self.by_node.entry(node).or_insert_with_key(|node| {
+            self.nodes.push((node.clone(), bounds));
+            Term(self.nodes.len() as u32 - 1)
+        })
+    }
+
+    /// The terms that `root` is made of and that are not done, each after its own parts.
+    ///
+    /// A loop makes terms thousands deep, so nothing may recurse over them.
+    pub(crate) fn parts_in_order(&self, root: Term, is_done: impl Fn(Term) -> bool) -> Vec<Term> {
+        let mut seen = rustc_hash::FxHashSet::default();
+        let (mut parts, mut stack) = (Vec::new(), vec![root]);
+        while let Some(term) = stack.pop() {
+            if is_done(term) || !seen.insert(term) {
+                continue;
+            }
+            parts.push(term);
+            match self.node(term) {
+                Node::Input | Node::Constant(_) => {}
+                Node::Bits(bits) => stack.extend(bits.pieces.iter().map(|piece| piece.source)),
+                Node::Apply(_, operands) => stack.extend(operands),
+            }
+        }
+        // Inputs have the highest ids, and come first.
+        parts.sort_unstable_by_key(|term| term.0 ^ Term::INPUTS);
+        parts
+    }
+}

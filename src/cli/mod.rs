@@ -67,7 +67,7 @@ pub fn run() -> ExitCode {
         Command::Check(args) => check::run(&args),
         Command::Regen(args) => regen::run(&args),
         Command::Verify(args) => verify::run(&args),
-        Command::Replay(args) => replay::run(&args),
+        Command::Replay(args) => replay::run(args),
         Command::Review(args) => review::run(&args),
         Command::Completions(args) => completions::run(&args, Cli::command()),
         Command::Man(args) => man::run(&args, Cli::command()),

@@ -32,6 +32,27 @@ fn breakpoints_take_labels_functions_lines_and_offsets() {
 }
 
 #[test]
+fn a_breakpoint_on_a_line_with_no_instruction_moves_to_the_next() {
+    let label = 1 + frozen().lines().position(|it| it == "L_RETRY:").unwrap();
+    let text = transcript(BYPASS, &[], &format!("break {label};c"), 0);
+    let halt = format!("is restoring, at h.asm:{}: s_alloc_vgpr", label + 1);
+    assert!(text.contains(&halt), "{text}");
+}
+
+#[test]
+fn a_raw_record_has_every_word_at_its_offset() {
+    let commands = "break L_RESTORE;c;print record+0x84;record raw";
+    let text = transcript("vgprs = 8", &[], commands, 0);
+    let word = &text.split_once("record+0x84 = 0x").unwrap().1[..8];
+    let row = text.lines().find(|it| it.starts_with("000080:")).unwrap();
+    assert_eq!(row.split(' ').nth(2), Some(word));
+    assert!(text.ends_with("\n000680\n"), "{text}");
+    // Nothing is stored before the save has begun, so all rows are alike.
+    let early = transcript("vgprs = 8", &[], "break store_v0;c;record raw", 0);
+    assert!(early.ends_with("000000: ???????? ???????? ???????? ????????\n*\n000680\n"));
+}
+
+#[test]
 fn a_watch_stops_at_each_change() {
     let commands = "wave 1;watch v20;watch scratch+16[1];c;c;c;c;reverse;watch";
     insta::assert_snapshot!(transcript(TWO_WAVES, &[], commands, 0));
@@ -83,7 +104,7 @@ fn a_handler_without_source_is_walked_by_offset() {
 #[test]
 fn a_wrong_command_is_named_and_fails_the_script_but_does_not_end_it() {
     let commands = "stpe;step x;step 1 2;goto 99999;wave 7;where;print;print s0;step;print v48;print nothing;\
-                    p s0 as x;break L_NOWHERE;break 1;break *2;delete 9;record;scratch 32;help";
+                    p s0 as x;break L_NOWHERE;break 9999;break *2;delete 9;record;scratch 32;help";
     let outcome = session(&bench(BYPASS, &[]), commands)
         .exits(2)
         .prints("origin NAME");

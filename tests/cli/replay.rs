@@ -60,6 +60,40 @@ fn a_hang_between_waves_is_told_in_order_with_the_trap_barrier() {
 }
 
 #[test]
+fn several_cases_and_directories_are_all_run_and_the_worst_status_counts() {
+    let sandbox = bench("vgprs = 8", &[FORGETS_OWED_VGPRS]);
+    sandbox.write("saved/gfx12/bypass.toml", BYPASS);
+    sandbox.write("saved/notes.txt", "no case");
+    let both = sandbox.cwsr("replay case.toml saved h.asm").exits(1);
+    both.prints("error[state-lost]")
+        .prints("1 of 2 cases passed.");
+    let mended = sandbox.cwsr("replay saved case.toml --builtin").exits(0);
+    mended.prints("2 of 2 cases passed.");
+
+    sandbox.write("saved/broken.toml", "waves = 99");
+    let json = sandbox.cwsr("replay saved h.asm --json").exits(2).json();
+    let replays = json["replays"].as_array().unwrap();
+    assert_eq!((replays.len(), &json["passed"]), (2, &false.into()));
+    assert!(
+        replays[0]["error"]
+            .as_str()
+            .unwrap()
+            .contains("broken.toml:1")
+    );
+    assert_eq!(replays[1]["findings"][0]["kind"], "state-lost");
+
+    sandbox.write("empty/notes.txt", "no case");
+    for (arguments, complaint) in [
+        ("empty", "empty has no .toml file"),
+        ("saved --step", "take one case"),
+        ("case.toml h.asm --builtin", "cannot be used with"),
+    ] {
+        let command = format!("replay {arguments}");
+        sandbox.cwsr(&command).exits(2).says(complaint);
+    }
+}
+
+#[test]
 fn many_waves_still_fit_on_a_screen() {
     let sizes: Vec<_> = (0..32).map(|wave| 16 * (1 + wave % 8)).collect();
     let sandbox = bench(

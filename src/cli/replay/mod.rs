@@ -5,12 +5,14 @@ mod fuzz;
 mod names;
 mod outcome;
 mod prompt;
+mod several;
 mod trace;
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use clap::ValueHint;
+use clap::builder::Resettable;
 use cwsr::case_file::CaseFile;
 use cwsr::decoded::DecodedHandler;
 use cwsr::handler::{Handler, Origin};
@@ -19,31 +21,36 @@ use cwsr::run::Run;
 use cwsr::status::Status;
 use cwsr::{files, style};
 use cwsr_emulator::{CaseError, Model};
-use serde_json::json;
 
 use self::trace::Filter;
 use super::args::{self, HandlerArgs, LogArgs, ModelArgs};
 use super::html::{self, Page};
-use super::report::{json, progress, story};
+use super::report::{progress, story};
 use crate::cli::output;
 
-/// Run one case again, and tell what happens
+/// Run saved cases again, and tell what happens
 #[derive(clap::Args)]
+#[command(override_usage = "cwsr replay [OPTIONS] <CASE>... [INPUT]")]
+// What clap takes for INPUT may be a second case.
+#[command(mut_arg("kernel", |it| it.conflicts_with(Resettable::Reset).conflicts_with("target")))]
 #[command(after_help = "\
 Examples:
   cwsr replay cwsr-cases/barrier-1a2b3c4d.toml            On the handler that it came from
   cwsr replay case.toml --kernel ~/linux --patch v2.mbx   On a fix
+  cwsr replay cwsr-cases --kernel ~/linux                 Every saved case
   cwsr replay case.toml --builtin --html case.html
   cwsr replay case.toml --trace --wave 1 --register STATE_PRIV
   cwsr replay case.toml --step")]
 pub struct Args {
-    /// A case that `verify` or `review` saved, or one of your own
+    /// A case that `verify` or `review` saved, one of your own, or a directory of them
     #[arg(value_name = "CASE", value_hint = ValueHint::FilePath)]
     case: PathBuf,
     #[command(flatten)]
     handler: HandlerArgs,
+    #[arg(hide = true)]
+    more: Vec<PathBuf>,
     /// Use the built-in handler, which is also the default for a case that names none
-    #[arg(long, conflicts_with_all = ["input", "kernel"])]
+    #[arg(long, conflicts_with = "kernel")]
     builtin: bool,
     /// Show each instruction with its source line and what it wrote
     #[arg(long)]
@@ -74,70 +81,103 @@ pub struct Args {
     model: ModelArgs,
 }
 
-pub fn run(args: &Args) -> Result<Status> {
-    ensure!(
-        !args.step || args.case != Path::new("-"),
-        "--step reads its commands from standard input, so the case needs a file"
-    );
-    let file = CaseFile::read(&args.case)?;
+pub fn run(mut args: Args) -> Result<Status> {
+    let paths = args.take_cases()?;
+    match &paths[..] {
+        [path] if !path.is_dir() => one(&args, path),
+        _ => {
+            ensure!(
+                !args.trace && !args.step && args.html.is_none() && args.waves.is_empty(),
+                "--trace, --step, --html and --wave take one case"
+            );
+            several::run(&paths, args.json, |path| {
+                with_run(&args, path, |run, differs| {
+                    Ok(several::Outcome::of(
+                        run,
+                        &files::display_name(path),
+                        differs,
+                    ))
+                })
+            })
+        }
+    }
+}
+
+/// Runs a case and hands it to `show`, with whether the handler differs from the case's.
+/// `None` if the emulator lacks the chip.
+fn with_run<T>(
+    args: &Args,
+    path: &Path,
+    show: impl FnOnce(&Run, Option<bool>) -> Result<T>,
+) -> Result<Option<T>> {
+    let file = CaseFile::read(path)?;
     let mut log = args.log.log();
     let (handler, model) = args.load(&file, &mut log)?;
     log.enforce()?;
-    html::check_destination(args.html.as_deref(), std::slice::from_ref(&args.case))?;
+    html::check_destination(args.html.as_deref(), &[path.to_owned()])?;
     html::check_destination(args.html.as_deref(), handler.origin.files())?;
     let differs = file
         .sha256
         .as_ref()
         .map(|digest| !digest.eq_ignore_ascii_case(&handler.digest()));
-    if differs == Some(true) {
-        output::note("this handler differs from the one that the case came from");
-    }
     let Some(program) = progress::decode(&handler)? else {
-        return Ok(Status::NotModelled);
+        return Ok(None);
     };
     let subject = DecodedHandler {
         handler: &handler,
         program: &program,
     };
-    let name = files::display_name(&args.case);
     let run = Run::new(subject, &model, &file.case).map_err(|error| {
         match error.downcast_ref::<CaseError>() {
             Some(error) => file.locate(error),
-            None => error.context(name.clone()),
+            None => error.context(files::display_name(path)),
         }
     })?;
+    show(&run, differs).map(Some)
+}
+
+fn one(args: &Args, path: &Path) -> Result<Status> {
+    ensure!(
+        !args.step || path != Path::new("-"),
+        "--step reads its commands from standard input, so the case needs a file"
+    );
+    let status = with_run(args, path, |run, differs| tell(args, path, run, differs))?;
+    Ok(status.unwrap_or(Status::NotModelled))
+}
+
+fn tell(args: &Args, path: &Path, run: &Run, differs: Option<bool>) -> Result<Status> {
+    if differs == Some(true) {
+        output::note("this handler differs from the one that the case came from");
+    }
     args.waves
         .iter()
         .try_for_each(|&wave| run.check_wave(wave))?;
-    let filter = Filter::new(&run, &args.waves, &args.registers)?;
+    let filter = Filter::new(run, &args.waves, &args.registers)?;
 
     let heading = [
-        ("handler: ", handler.origin.to_string()),
-        ("case: ", file.case.to_string()),
+        ("handler: ", run.subject.handler.origin.to_string()),
+        ("case: ", run.case.to_string()),
     ]
     .map(|(label, text)| style::wrapped(label, "    ", &style::printable(&text)))
     .concat();
     if args.json {
-        let more = json!({ "handler_differs": differs });
-        output::line(format_args!(
-            "{:#}",
-            json::extended(outcome::to_json(&run, &name), more)
-        ))?;
+        let json = outcome::to_json(run, &files::display_name(path), differs);
+        output::line(format_args!("{json:#}"))?;
     } else {
         output::line(&heading)?;
         if args.trace {
-            trace::print(&run, &filter)?;
+            trace::print(run, &filter)?;
         }
         if !args.step {
-            output::line(story::tell(&run, &args.waves))?;
-            output::print(outcome::problems(&run) + &outcome::verdict(&run))?;
+            output::line(story::tell(run, &args.waves))?;
+            output::print(outcome::problems(run) + &outcome::verdict(run))?;
         }
     }
-    if let Some(path) = &args.html {
-        page(&run, &args.case, &heading, &args.waves).write(path)?;
+    if let Some(out) = &args.html {
+        page(run, path, &heading, &args.waves).write(out)?;
     }
     match args.step {
-        true => prompt::run(&run, args.waves.first().copied()),
+        true => prompt::run(run, args.waves.first().copied()),
         false => Ok(run.status()),
     }
 }
@@ -162,6 +202,21 @@ fn page(run: &Run, case: &Path, heading: &str, waves: &[usize]) -> Page {
 }
 
 impl Args {
+    /// Sorts the paths into cases and the handler, which is the last unless that looks like a case.
+    fn take_cases(&mut self) -> Result<Vec<PathBuf>> {
+        let mut others = Vec::from_iter(self.handler.input.take());
+        others.append(&mut self.more);
+        self.handler.input = others.pop_if(|path| !several::looks_like_cases(path));
+        if let Some(input) = &self.handler.input {
+            ensure!(
+                !self.builtin && self.handler.kernel.is_none(),
+                "the handler {} cannot be used with --kernel or --builtin; a further case ends in .toml",
+                input.display()
+            );
+        }
+        Ok([self.case.clone()].into_iter().chain(others).collect())
+    }
+
     /// The handler to run on, and the model to run it in.
     fn load(&self, file: &CaseFile, log: &mut Log) -> Result<(Handler, Model)> {
         let fit = |origin: &mut Origin| {

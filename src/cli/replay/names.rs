@@ -172,15 +172,24 @@ pub fn sites(subject: DecodedHandler, location: &str) -> Result<Vec<Site>> {
             location.parse().ok(),
         ),
     };
-    let is_line = |name: &str, number: usize| {
-        line == Some(number) && file.is_some_and(|file| std::path::Path::new(name).ends_with(file))
-    };
+    let is_file = |name: &str| file.is_some_and(|file| std::path::Path::new(name).ends_with(file));
+    // A line with no instruction stands for the next that has one.
+    let origins =
+        || (subject.program.instructions()).filter_map(|it| Some((it, image.origin(it.index())?)));
+    let lines = origins()
+        .filter(|(_, origin)| !origin.is_added)
+        .flat_map(|(_, origin)| {
+            let calls = origin.calls.into_iter().map(|call| (call.file, call.line));
+            calls.chain([(origin.file, origin.line)])
+        });
+    let next = lines
+        .filter(|&(name, number)| is_file(name) && line.is_some_and(|line| number >= line))
+        .map(|(_, number)| number)
+        .min();
+    let is_line = |name: &str, number: usize| next == Some(number) && is_file(name);
     // Only the first instruction of each call, so that `continue` gets past the others.
     let (mut sites, mut previous) = (Vec::new(), None);
-    for site in subject.program.instructions() {
-        let Some(origin) = image.origin(site.index()) else {
-            continue;
-        };
+    for (site, origin) in origins() {
         let depth = (origin.calls.iter())
             .position(|call| call.function == location || is_line(call.file, call.line));
         let calls = depth.map(|depth| origin.calls[depth..].to_vec());
@@ -192,7 +201,7 @@ pub fn sites(subject: DecodedHandler, location: &str) -> Result<Vec<Site>> {
     match line {
         _ if !sites.is_empty() => Ok(sites),
         Some(line) => bail!(
-            "{}:{line} has no instruction",
+            "{} has no instruction from line {line} on",
             text::excerpt(file.unwrap_or_default())
         ),
         None => bail!("there is no label or function `{shown}`"),

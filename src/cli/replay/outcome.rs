@@ -62,7 +62,7 @@ pub fn verdict(run: &Run) -> String {
 }
 
 /// The fields that `verify --json` has too mean the same here. `file` is the case's.
-pub fn to_json(run: &Run, file: &str) -> Value {
+pub fn to_json(run: &Run, file: &str, handler_differs: Option<bool>) -> Value {
     let subject = run.subject;
     let findings = run.findings.iter().map(|(step, finding)| {
         json::extended(
@@ -77,6 +77,7 @@ pub fn to_json(run: &Run, file: &str) -> Value {
         "target": subject.handler.target.name(),
         "sha256": subject.handler.digest(),
         "passed": run.status() == Status::Success,
+        "handler_differs": handler_differs,
         "cases": 1,
         "steps": run.moves.len(),
         "scenarios": Vec::from_iter(scenario),

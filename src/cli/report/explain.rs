@@ -10,10 +10,19 @@ use cwsr_emulator::{Failure, Finding, Site, Unmodelled};
 
 /// The place, its line, and the calls that led there.
 pub fn snippet(subject: DecodedHandler, site: Site) -> String {
+    labelled(subject, site, None)
+}
+
+/// The label stands right under its line, so that it cannot be read as another's.
+fn labelled(subject: DecodedHandler, site: Site, label: Option<&str>) -> String {
     let arrow = style::paint(PLACE, "  -->");
     let mut text = format!("{arrow} {}\n", subject.place(site));
     let bar = format!("{} ", style::paint(PLACE, "    |"));
     text += &style::wrapped(&bar, &format!("{bar}    "), &subject.statement(site));
+    if let Some(label) = label {
+        let caret = style::paint(PLACE, "^");
+        text += &style::wrapped(&format!("{bar}{caret} "), &format!("{bar}  "), label);
+    }
     let origin = subject.origin(site);
     for call in origin.iter().flat_map(|origin| &origin.calls).take(8) {
         let place = Place::new(call.file, call.line, call.text);
@@ -39,8 +48,8 @@ pub fn finding(
     let mut text = style::wrapped(&format!("{heading}: "), "    ", &finding.message);
     text += &snippet(subject, finding.site);
     for note in &finding.notes {
-        text += &remark(&format!("wave {}", note.wave), &note.text);
-        text += &snippet(subject, note.site);
+        let label = format!("wave {}: {}", note.wave, note.text);
+        text += &labelled(subject, note.site, Some(&label));
     }
     text += &remark("assumes", finding.assumption);
     text += &remark("id", &finding.id);

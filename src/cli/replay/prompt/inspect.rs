@@ -217,6 +217,9 @@ impl View<'_> {
         let at = |offset_bytes| Place::Record { wave, offset_bytes };
         let size = self.extent(at);
         ensure!(size != 0, "wave {wave} has no record now");
+        if wanted == Some("raw") {
+            return self.dump(size, at);
+        }
         let mut starts = [
             ("vgprs", 0),
             ("sgprs", layout.sgprs_bytes),
@@ -242,7 +245,7 @@ impl View<'_> {
         let Some(region) = regions.iter().find(|region| region.name == wanted) else {
             let names = Vec::from_iter(regions.iter().map(|region| region.name)).join(", ");
             bail!(
-                "this record has no region `{}`; it has {names}",
+                "this record has no region `{}`; it has {names}, and `raw` shows all",
                 text::excerpt(wanted)
             );
         };
@@ -283,6 +286,27 @@ impl View<'_> {
         Ok((regions.iter().filter(|region| !region.bytes.is_empty()))
             .map(|region| self.outline(region, at) + &self.contents(region, 4, at))
             .collect())
+    }
+
+    /// Every word, as `hexdump` shows them: a `*` stands for rows that repeat the one above.
+    fn dump(&self, size_bytes: u32, at: impl Fn(u32) -> Place) -> Result<String> {
+        const ROW_BYTES: u32 = 16;
+        let (mut text, mut above) = (String::new(), String::new());
+        for start in (0..size_bytes).step_by(ROW_BYTES as usize) {
+            let mut row = String::new();
+            for offset in (start..size_bytes.min(start + ROW_BYTES)).step_by(4) {
+                let word = self.read(at(offset))?;
+                let shown = word.to_string();
+                let _ = write!(row, " {}", shown.strip_prefix("0x").unwrap_or("????????"));
+            }
+            if row != above {
+                let _ = writeln!(text, "{start:06x}:{row}");
+            } else if !text.ends_with("*\n") {
+                text += "*\n";
+            }
+            above = row;
+        }
+        Ok(format!("{text}{size_bytes:06x}\n"))
     }
 
     /// The bytes of a memory.

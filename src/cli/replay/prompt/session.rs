@@ -30,7 +30,7 @@ const COMMANDS: &[[&str; 4]] = &[
     ["list", "l", "", "Show the source around it"],
     ["print", "p", "NAME [as REG]", "Show s5, v7, v7[LANE], a var, MODE, record+0x80 ..."],
     ["registers", "r", "", "Show the ttmps, M0, EXEC and the hardware registers"],
-    ["record", "", "[REGION]", "Show the save record, or one region of it"],
+    ["record", "", "[REGION|raw]", "Show the save record, a region, or every word"],
     ["scratch", "", "[LANE]", "Show the reserve and the stack in one lane"],
     ["origin", "o", "NAME", "Follow a value back to where it came from"],
     ["story", "", "", "Tell the whole run, with its findings"],

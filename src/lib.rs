@@ -11,6 +11,8 @@ pub mod code;
 #[doc(hidden)]
 pub mod decoded;
 #[doc(hidden)]
+pub mod definitions;
+#[doc(hidden)]
 pub mod diff;
 #[doc(hidden)]
 pub mod files;

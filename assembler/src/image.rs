@@ -33,6 +33,20 @@ pub struct RegisterName {
     pub register: Register,
 }
 
+/// A `var` outside functions that stands for a number at the end of the source.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Constant<'a> {
+    /// The number.
+    pub value: i64,
+    /// The file that declares it.
+    pub file: &'a str,
+    /// The line of the declaration, from 1.
+    pub line: usize,
+    /// That line's text, without trailing blanks.
+    pub text: &'a str,
+}
+
 /// Where a word of an [`Image`] came from.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Origin<'a> {
@@ -89,6 +103,18 @@ impl Image {
     /// The names that stand for registers, in the order that they are declared.
     pub fn register_names(&self) -> &[RegisterName] {
         &self.code.register_names
+    }
+
+    /// The constant of this name, as the branches of `#if` that were taken declare it.
+    pub fn constant(&self, name: &str) -> Option<Constant<'_>> {
+        let record = self.code.constants.iter().find(|it| it.name == name)?;
+        let (file, line, text) = self.line_at(record.position);
+        Some(Constant {
+            value: record.value,
+            file,
+            line,
+            text,
+        })
     }
 
     /// The name and the text of each file that was read, once each, starting with the main one.
@@ -151,6 +177,14 @@ pub(crate) struct Code {
     pub functions: Vec<String>,
     pub labels: Vec<Label>,
     pub register_names: Vec<RegisterName>,
+    pub constants: Vec<ConstantRecord>,
+}
+
+#[derive(Debug)]
+pub(crate) struct ConstantRecord {
+    pub name: String,
+    pub value: i64,
+    pub position: u32,
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -29,7 +29,7 @@ use cwsr_isa::Target;
 
 pub use diagnostic::{Diagnostic, Diagnostics, Severity};
 pub use disassemble::{Disassembly, DisassemblyLine, disassemble};
-pub use image::{Call, Image, Label, Origin, RegisterName};
+pub use image::{Call, Constant, Image, Label, Origin, RegisterName};
 
 use unit::Unit;
 

@@ -94,6 +94,22 @@ fn several_cases_and_directories_are_all_run_and_the_worst_status_counts() {
 }
 
 #[test]
+fn a_finding_shows_the_definitions_that_held_for_its_constants() {
+    let choice =
+        "#if 0\nvar LIMIT = 1\n#else\nvar LIMIT = 4096\n#endif\n#define STEP 8\nshader main";
+    let load = "s_load_b32 ttmp2, [ttmp0, ttmp1], LIMIT + STEP\n    s_branch L_TRAP";
+    let bugs = [("shader main", choice), ("s_branch L_TRAP", load)];
+    let line = 1 + frozen().lines().position(|it| it == "shader main").unwrap();
+    let text = story("vgprs = 8", &bugs, 1);
+    for (what, line) in [("LIMIT is 0x1000", line + 3), ("STEP is 8", line + 5)] {
+        assert!(
+            text.contains(&format!("{what}, defined at h.asm:{line}\n")),
+            "{text}"
+        );
+    }
+}
+
+#[test]
 fn many_waves_still_fit_on_a_screen() {
     let sizes: Vec<_> = (0..32).map(|wave| 16 * (1 + wave % 8)).collect();
     let sandbox = bench(

@@ -12,7 +12,7 @@ use cwsr_isa::Target;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::diagnostic::Problem;
-use crate::image::{Code, RegisterName, WordOrigin};
+use crate::image::{Code, ConstantRecord, RegisterName, WordOrigin};
 use crate::limits;
 use crate::syntax::tree::Program;
 use crate::token::Name;
@@ -56,6 +56,7 @@ pub(crate) fn run(unit: &mut Unit, program: &Program, target: Target) -> Result<
         return Err(expander.unit.stop(problem));
     }
     expander.code.register_names = expander.register_names();
+    expander.code.constants = expander.constants();
     Ok(expander.code)
 }
 
@@ -238,6 +239,17 @@ impl Expander<'_> {
 
     fn text(&self, name: Name) -> &str {
         self.unit.names.text(name)
+    }
+
+    fn constants(&self) -> Vec<ConstantRecord> {
+        let constants = self.globals.iter().filter_map(|(&name, variable)| {
+            Some(ConstantRecord {
+                value: variable.value.integer()?,
+                name: self.text(name).to_owned(),
+                position: self.unit.span(variable.declared_at).start,
+            })
+        });
+        constants.collect()
     }
 
     fn register_names(&self) -> Vec<RegisterName> {

@@ -4,8 +4,10 @@ use std::path::Path;
 
 use cwsr::code::Place;
 use cwsr::decoded::DecodedHandler;
+use cwsr::definitions::{self, Definition};
 use cwsr::saved::SavedFailure;
 use cwsr::style::{self, BAD, CAUTION, PLACE};
+use cwsr::text;
 use cwsr_emulator::{Failure, Finding, Site, Unmodelled};
 
 /// The place, its line, and the calls that led there.
@@ -47,6 +49,7 @@ pub fn finding(
     let heading = style::paint(style.bold(), format_args!("{level}[{}]", finding.kind));
     let mut text = style::wrapped(&format!("{heading}: "), "    ", &finding.message);
     text += &snippet(subject, finding.site);
+    text += &constants(subject, finding.site);
     for note in &finding.notes {
         let label = format!("wave {}: {}", note.wave, note.text);
         text += &labelled(subject, note.site, Some(&label));
@@ -59,6 +62,20 @@ pub fn finding(
             .map(|(label, content)| remark(label, content)),
     );
     text
+}
+
+/// A wrong constant is wrong where it is defined.
+fn constants(subject: DecodedHandler, site: Site) -> String {
+    const MAX_SHOWN: usize = 3;
+    let source = subject.handler.image.as_ref().zip(subject.origin(site));
+    let used = source.map_or(Vec::new(), |(image, origin)| {
+        definitions::used_by(image, &origin)
+    });
+    let line = |Definition { name, value, place }| {
+        let line = format!("{} is {value}, defined at {place}", text::excerpt(name));
+        style::wrapped("      ", "          ", &line)
+    };
+    used.into_iter().take(MAX_SHOWN).map(line).collect()
 }
 
 pub fn unmodelled(subject: DecodedHandler, unmodelled: &Unmodelled) -> String {

@@ -130,17 +130,17 @@ fn rows() -> impl Iterator<Item = (Format, &'static Row)> {
 }
 
 #[derive(Default)]
-struct Name {
+struct Spellings {
     rows: Vec<(Format, &'static Row)>,
     newer: Vec<&'static str>,
     older: Vec<&'static str>,
 }
 
-fn names() -> &'static HashMap<&'static str, Name> {
-    static NAMES: OnceLock<HashMap<&'static str, Name>> = OnceLock::new();
+fn names() -> &'static HashMap<&'static str, Spellings> {
+    static NAMES: OnceLock<HashMap<&'static str, Spellings>> = OnceLock::new();
     NAMES.get_or_init(|| {
         let count = TABLES.iter().map(|(_, rows)| rows.len()).sum();
-        let mut names: HashMap<_, Name> = HashMap::with_capacity(count);
+        let mut names: HashMap<_, Spellings> = HashMap::with_capacity(count);
         for (format, row) in rows() {
             names.entry(row.name).or_default().rows.push((format, row));
         }

@@ -9,10 +9,10 @@ use crate::constant::{Constant, LITERAL_CODE, LITERAL64_CODE};
 use crate::encode::{Encoding, Request, widen};
 use crate::format::{Field, Format, Layout};
 use crate::instruction::Instruction;
-use crate::modifier::{self, Known, Modifier};
-use crate::print::Syntax;
+use crate::modifier::{self, Modifier, ModifierRow};
 use crate::register::{Register, RegisterFile};
 use crate::row::{Accepts, Immediate, Operand, Type, accepts::*, traits};
+use crate::syntax::Syntax;
 use crate::target::Target;
 
 /// Why words are not an instruction.
@@ -216,7 +216,7 @@ impl Instruction {
     }
 
     /// The modifiers that are not zero.
-    pub(crate) fn modifiers(&self) -> impl Iterator<Item = (&'static Known, i64)> {
+    pub(crate) fn modifiers(&self) -> impl Iterator<Item = (&'static ModifierRow, i64)> {
         let offset_is_operand = self.format() == Format::Smem && !self.adds_scalar_offset();
         self.opcode
             .modifiers(self.layout)

@@ -146,7 +146,7 @@ impl Layout {
     }
 }
 
-struct Spec {
+struct FormatRow {
     format: Format,
     targets: Targets,
     size_words: usize,
@@ -157,7 +157,7 @@ struct Spec {
     fields: &'static [(Field, u8, u8, Targets)],
 }
 
-impl Spec {
+impl FormatRow {
     fn layout(&self, target: Target) -> Layout {
         let mut fields = [None; FIELD_COUNT];
         for &(field, high, low, targets) in self.fields {
@@ -183,8 +183,8 @@ const fn spec(
     (mask, pattern): (u32, u32),
     opcode: (u8, u8),
     fields: &'static [(Field, u8, u8, Targets)],
-) -> Spec {
-    Spec {
+) -> FormatRow {
+    FormatRow {
         format,
         targets,
         size_words,
@@ -198,7 +198,7 @@ const fn spec(
 use {Field::*, Format::*};
 
 #[rustfmt::skip]
-static SPECS: &[Spec] = &[
+static SPECS: &[FormatRow] = &[
     spec(Sop1,    ALL,      1, (0xff80_0000, 0xbe80_0000), (15,  8), &[(Sdst, 22, 16, ALL), (Ssrc0, 7, 0, ALL)]),
     spec(Sopc,    ALL,      1, (0xff80_0000, 0xbf00_0000), (22, 16), &[(Ssrc1, 15, 8, ALL), (Ssrc0, 7, 0, ALL)]),
     spec(Sopp,    ALL,      1, (0xff80_0000, 0xbf80_0000), (22, 16), &[(Simm16, 15, 0, ALL)]),

@@ -2,9 +2,9 @@
 
 use crate::catalog::Opcode;
 use crate::constant::Constant;
-use crate::decode::decode;
 use crate::format::{Bits, Field, Format, Layout};
 use crate::row::Operand;
+use crate::symbol::{Symbol, SymbolKind};
 use crate::target::Target;
 
 /// A valid instruction of one target. It displays in LLVM's syntax.
@@ -64,30 +64,6 @@ impl Instruction {
         Some((self.field(Field::Simm16)? as i16).into())
     }
 
-    /// The instruction with one field changed, if the value fits and the result is valid.
-    /// A literal that is no longer used is dropped.
-    pub fn with_field(&self, field: Field, value: u32) -> Option<Instruction> {
-        let at = self.position(field).filter(|at| value <= at.max())?;
-        Instruction {
-            bits: at.set(self.bits, value),
-            ..*self
-        }
-        .checked()
-    }
-
-    /// The instruction with another literal, if it has one and the value fits.
-    pub fn with_literal(&self, value: u64) -> Option<Instruction> {
-        let literal = match self.literal? {
-            Constant::Literal64(_) => Constant::Literal64(value),
-            _ => Constant::Literal(value.try_into().ok()?),
-        };
-        Instruction {
-            literal: Some(literal),
-            ..*self
-        }
-        .checked()
-    }
-
     /// Its machine code.
     pub fn encode(&self) -> Vec<u32> {
         self.words().collect()
@@ -103,11 +79,19 @@ impl Instruction {
         })
     }
 
-    fn checked(self) -> Option<Instruction> {
-        decode(self.target(), &self.encode()).ok()
+    /// The name of the value in `Th`, or `None` if that value is reserved.
+    pub(crate) fn hint_name(&self) -> Option<&'static str> {
+        let (kind, hint) = (self.opcode.hint_kind(), self.get(Field::Th));
+        // At system scope, hint 3 bypasses the caches, which an atomic cannot do.
+        match (kind, hint, self.get(Field::Scope)) {
+            (SymbolKind::LoadHint, 3, 3) => Some("TH_LOAD_BYPASS"),
+            (SymbolKind::StoreHint, 3, 3) => Some("TH_STORE_BYPASS"),
+            (_, 3, 3) => None,
+            _ => Symbol::name_of(self.target(), kind, hint),
+        }
     }
 
-    fn position(&self, field: Field) -> Option<Bits> {
+    pub(crate) fn position(&self, field: Field) -> Option<Bits> {
         if self.format() == Format::Vop3 {
             let has_sdst = self
                 .opcode

@@ -20,7 +20,7 @@ pub struct Modifier<'a> {
 
 /// A modifier that some instructions take.
 #[derive(Debug)]
-pub(crate) struct Known {
+pub(crate) struct ModifierRow {
     /// LLVM's name.
     pub name: &'static str,
     /// Another name that SP3 takes.
@@ -31,8 +31,8 @@ pub(crate) struct Known {
     targets: Targets,
 }
 
-const fn known(name: &'static str, field: Field, needs: Traits, targets: Targets) -> Known {
-    Known {
+const fn known(name: &'static str, field: Field, needs: Traits, targets: Targets) -> ModifierRow {
+    ModifierRow {
         name,
         alias: None,
         field,
@@ -41,9 +41,9 @@ const fn known(name: &'static str, field: Field, needs: Traits, targets: Targets
     }
 }
 
-impl Known {
-    const fn or(self, alias: &'static str) -> Known {
-        Known {
+impl ModifierRow {
+    const fn or(self, alias: &'static str) -> ModifierRow {
+        ModifierRow {
             alias: Some(alias),
             ..self
         }
@@ -52,7 +52,7 @@ impl Known {
 
 /// In the order that LLVM wants them.
 #[rustfmt::skip]
-static KNOWN: &[Known] = &[
+static KNOWN: &[ModifierRow] = &[
     known("idxen",        Field::Idxen,       OFFSET,            ALL),
     known("offen",        Field::Offen,       OFFSET,            ALL),
     known("offset",       Field::Offset,      OFFSET,            ALL).or("inst_offset"),
@@ -77,7 +77,7 @@ static KNOWN: &[Known] = &[
 ];
 
 /// gfx942 renamed `glc`, but only for vector memory.
-static SC0: Known = known("sc0", Field::Glc, CACHE, GFX94).or("glc");
+static SC0: ModifierRow = known("sc0", Field::Glc, CACHE, GFX94).or("glc");
 
 impl Opcode {
     /// The names of the modifiers that the instruction takes.
@@ -122,7 +122,10 @@ impl Opcode {
         }
     }
 
-    pub(crate) fn modifiers(self, layout: &'static Layout) -> impl Iterator<Item = &'static Known> {
+    pub(crate) fn modifiers(
+        self,
+        layout: &'static Layout,
+    ) -> impl Iterator<Item = &'static ModifierRow> {
         let scalar_offset =
             self.row.operands.contains(&Operand::ScalarOffset) && self.target.generation() > 8;
         let renames_glc = self.target.is_in(GFX94) && self.format != Format::Smem;

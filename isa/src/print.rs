@@ -11,15 +11,7 @@ use crate::instruction::Instruction;
 use crate::register::RegisterFile;
 use crate::row::{Immediate, Operand};
 use crate::symbol::{Counter, Symbol, SymbolKind};
-
-/// An assembly language.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Syntax {
-    /// That of the kernel's handlers.
-    Sp3,
-    /// That of `llvm-mc`.
-    Llvm,
-}
+use crate::syntax::Syntax;
 
 impl fmt::Display for Instruction {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -79,18 +71,6 @@ impl Instruction {
         self.format() == Format::Vop3
             && self.opcode.has_two_forms()
             && self.encoded_as(Encoding::Short).is_ok()
-    }
-
-    /// The name of the value in `Th`, or `None` if that value is reserved.
-    pub(crate) fn hint_name(&self) -> Option<&'static str> {
-        let (kind, hint) = (self.opcode.hint_kind(), self.get(Field::Th));
-        // At system scope, hint 3 bypasses the caches, which an atomic cannot do.
-        match (kind, hint, self.get(Field::Scope)) {
-            (SymbolKind::LoadHint, 3, 3) => Some("TH_LOAD_BYPASS"),
-            (SymbolKind::StoreHint, 3, 3) => Some("TH_STORE_BYPASS"),
-            (_, 3, 3) => None,
-            _ => Symbol::name_of(self.target(), kind, hint),
-        }
     }
 
     fn immediate_text(&self, kind: Immediate, value: i64, syntax: Syntax) -> String {

@@ -30,7 +30,7 @@ pub enum Target {
     Gfx12_1_0,
 }
 
-struct Facts {
+struct TargetRow {
     name: &'static str,
     array_name: &'static str,
     /// The first is the one to print.
@@ -41,7 +41,7 @@ struct Facts {
 
 macro_rules! facts {
     ($name:literal, $generation:literal, $family:expr, $llvm:expr) => {
-        Facts {
+        TargetRow {
             name: $name,
             array_name: concat!("cwsr_trap_", $name, "_hex"),
             llvm_names: &$llvm,
@@ -52,7 +52,7 @@ macro_rules! facts {
 }
 
 #[rustfmt::skip]
-static FACTS: [Facts; 11] = [
+static FACTS: [TargetRow; 11] = [
     facts!("gfx8",       8, None,                        ["gfx801", "gfx802", "gfx803"]),
     facts!("gfx9",       9, Some("CHIP_VEGAM"),          ["gfx900", "gfx902", "gfx904", "gfx906", "gfx909", "gfx90c"]),
     facts!("arcturus",   9, Some("CHIP_ARCTURUS"),       ["gfx908"]),
@@ -82,7 +82,7 @@ impl Target {
         Target::Gfx12_1_0,
     ];
 
-    fn facts(self) -> &'static Facts {
+    fn facts(self) -> &'static TargetRow {
         &FACTS[self as usize]
     }
 

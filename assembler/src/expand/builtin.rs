@@ -7,8 +7,8 @@ use cwsr_isa::{
     SymbolKind, Syntax, Target,
 };
 
+use super::state::{Expander, Failure, Outcome};
 use super::value::Value;
-use super::{Expander, Failure, Outcome};
 use crate::suggest::did_you_mean;
 use crate::syntax::tree::{Expression, ExpressionId};
 use crate::token::Name;

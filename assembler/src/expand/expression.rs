@@ -2,9 +2,8 @@
 
 use cwsr_isa::{Argument, Register};
 
-use super::label::LabelKey;
-use super::value::Value;
-use super::{Expander, Failure, Outcome};
+use super::state::{Expander, Failure, Outcome};
+use super::value::{LabelKey, Value};
 use crate::syntax::Operator;
 use crate::syntax::tree::{Expression, ExpressionId};
 use crate::token::Name;

@@ -2,9 +2,8 @@
 
 use cwsr_isa::{Argument, EncodeError, Encoding, Opcode, Place, Request, Target};
 
-use super::label::LabelKey;
-use super::value::Value;
-use super::{Expander, Failure, Outcome, recover};
+use super::state::{Expander, Failure, Mnemonic, Outcome, recover};
+use super::value::{LabelKey, Value};
 use crate::suggest::did_you_mean;
 use crate::syntax::tree::{Expression, ExpressionId, Instruction, Modifier, Word};
 use crate::token::Name;
@@ -12,12 +11,6 @@ use crate::unit::Extent;
 
 const UNSUPPORTED_VECTOR: &str =
     "float, packed and matrix arithmetic is not supported; `.long` can give its words";
-
-#[derive(Clone, Copy)]
-pub(super) struct Mnemonic {
-    opcode: Opcode,
-    encoding: Encoding,
-}
 
 /// The evaluated parts of an instruction, each with where it is written.
 #[derive(Default)]

@@ -1,39 +1,12 @@
 //! Labels, and the branches that go to them.
 
-use rustc_hash::FxHashMap;
-
-use super::value::Value;
-use super::{Expander, Failure, Outcome, Variable, recover};
+use super::state::{Branch, Expander, Failure, Outcome, Variable, recover};
+use super::value::{LabelKey, Value};
 use crate::image::Label;
 use crate::limits;
 use crate::suggest::did_you_mean;
 use crate::syntax::tree::{ExpressionId, Word};
-use crate::token::Name;
 use crate::unit::Extent;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) struct LabelKey {
-    pub name: Name,
-    /// The expansion that it is private to.
-    pub call: Option<u32>,
-    /// Its place in an array of labels.
-    pub index: Option<u32>,
-}
-
-#[derive(Default)]
-pub(super) struct Labels {
-    /// The offset in words, and where it is defined.
-    defined: FxHashMap<LabelKey, (usize, Extent)>,
-    branches: Vec<Branch>,
-    /// How often each name has been given to a label of the image.
-    uses: FxHashMap<String, u32>,
-}
-
-struct Branch {
-    offset_words: usize,
-    destination: LabelKey,
-    extent: Extent,
-}
 
 impl Expander<'_> {
     /// `label name` or `label name[length]`, which ties the name to this scope.

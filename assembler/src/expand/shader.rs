@@ -2,20 +2,12 @@
 
 use cwsr_isa::{Argument, Opcode, Request, Target};
 
-use super::{Expander, Outcome};
+use super::state::{Expander, Outcome};
 use crate::syntax::tree::{Block, ExpressionId};
 use crate::token::Name;
 use crate::unit::Extent;
 
 const CODE_END_COUNT: usize = 5;
-
-#[derive(Default)]
-pub(super) struct Shader {
-    pub is_wave64: bool,
-    is_open: bool,
-    /// The `shader` line, until `s_version` has been placed.
-    version_due: Option<Extent>,
-}
 
 impl Expander<'_> {
     pub(super) fn shader(&mut self, extent: Extent, body: &Block, end: Extent) -> Outcome<()> {

@@ -1,7 +1,7 @@
 //! Statements, blocks and function calls.
 
+use super::state::{Expander, Failure, Frame, Outcome, Scope, Variable, recover};
 use super::value::Value;
-use super::{Expander, Failure, Frame, Outcome, Scope, Variable, recover};
 use crate::image::CallRecord;
 use crate::limits;
 use crate::syntax::tree::{Block, ExpressionId, LoopHead, Simple, Statement, StatementKind, Word};

@@ -4,7 +4,16 @@ use std::fmt;
 
 use cwsr_isa::{Argument, HardwareRegister, Register, Symbol};
 
-use super::label::LabelKey;
+use crate::token::Name;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct LabelKey {
+    pub name: Name,
+    /// The expansion that it is private to.
+    pub call: Option<u32>,
+    /// Its place in an array of labels.
+    pub index: Option<u32>,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Value {

@@ -1,7 +1,7 @@
 //! The expressions of `#if`, which have C's unsigned numbers and read an unknown name as 0.
 
 use super::expansion::Context;
-use super::{FAMILY, Preprocessor};
+use super::state::{FAMILY, Preprocessor};
 use crate::limits;
 use crate::suggest::did_you_mean;
 use crate::syntax::{Operator, parse_integer};

@@ -3,47 +3,10 @@
 use std::cell::Cell;
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
-
-use super::{FAMILY, Preprocessor};
-use crate::source::Span;
-use crate::token::{Kind, Name, Token};
+use super::macros::{Macro, Parameters};
+use super::state::{FAMILY, Preprocessor};
+use crate::token::{Kind, Token};
 use crate::unit::Stopped;
-
-#[derive(Debug)]
-pub(super) struct Macro {
-    /// Of its name in the definition.
-    pub span: Span,
-    /// `None` for an object-like macro.
-    pub parameters: Option<Parameters>,
-    pub body: Vec<Token>,
-    /// Its expansion is being rescanned, so its name stands for itself.
-    pub is_active: Cell<bool>,
-}
-
-#[derive(Debug, Default, PartialEq)]
-pub(super) struct Parameters {
-    pub positions: FxHashMap<Name, usize>,
-    /// The last one takes all the remaining arguments.
-    pub is_variadic: bool,
-}
-
-impl Macro {
-    /// The position of the parameter that a token of the body names.
-    pub fn parameter(&self, token: &Token) -> Option<usize> {
-        self.parameters
-            .as_ref()?
-            .positions
-            .get(&token.name)
-            .copied()
-    }
-
-    fn is_same_as(&self, other: &Macro) -> bool {
-        let name = |token: &Token| token.name;
-        self.parameters == other.parameters
-            && self.body.iter().map(name).eq(other.body.iter().map(name))
-    }
-}
 
 type Fault = (Token, &'static str);
 

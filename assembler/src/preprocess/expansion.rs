@@ -2,8 +2,8 @@
 
 use std::rc::Rc;
 
-use super::Preprocessor;
-use super::definition::{Macro, Parameters};
+use super::macros::{Macro, Parameters};
+use super::state::Preprocessor;
 use crate::limits;
 use crate::token::{self, Kind, Token};
 use crate::unit::Stopped;

@@ -3,8 +3,8 @@
 mod condition;
 mod definition;
 mod expansion;
-
-use std::rc::Rc;
+mod macros;
+mod state;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -13,9 +13,8 @@ use crate::suggest::did_you_mean;
 use crate::token::{self, Kind, Name, Token};
 use crate::unit::{Stopped, Unit};
 use crate::{Include, Includer, Options, limits, source};
-use definition::Macro;
+use state::{FAMILY, Preprocessor};
 
-const FAMILY: &str = "ASIC_FAMILY";
 const DIRECTIVES: [&str; 14] = [
     "if", "ifdef", "ifndef", "elif", "elifdef", "elifndef", "else", "endif", "define", "undef",
     "include", "error", "warning", "pragma",
@@ -45,21 +44,6 @@ pub(crate) fn run(
     preprocessor.define_options(options)?;
     preprocessor.file(main, 0)?;
     unit.check()
-}
-
-struct Preprocessor<'a, 'b> {
-    unit: &'a mut Unit,
-    include: &'a mut Includer<'b>,
-    macros: FxHashMap<Name, Rc<Macro>>,
-    /// The index of each file that has been read, by name.
-    files: FxHashMap<String, usize>,
-    once_only: FxHashSet<usize>,
-    tokens_left: usize,
-    bytes_left: usize,
-    includes_left: usize,
-    /// The target defined `ASIC_FAMILY`, so anything else may define it again.
-    family_is_default: bool,
-    has_warned_of_family: bool,
 }
 
 /// An `#if` whose `#endif` is still to come.
@@ -373,27 +357,5 @@ impl Preprocessor<'_, '_> {
             text += self.unit.names.text(token.name);
         }
         text
-    }
-
-    /// Counts tokens against the limit.
-    fn spend(&mut self, count: usize, at: Token) -> Result<(), Stopped> {
-        self.tokens_left = self.tokens_left.checked_sub(count).ok_or_else(|| {
-            self.stop(
-                at,
-                format!(
-                    "the source and its macros pass the limit of {} tokens",
-                    limits::TOKENS
-                ),
-            )
-        })?;
-        Ok(())
-    }
-
-    fn error(&mut self, at: Token, message: String) -> Result<(), Stopped> {
-        self.unit.report(self.unit.error_at(at, message))
-    }
-
-    fn stop(&mut self, at: Token, message: String) -> Stopped {
-        self.unit.stop(self.unit.error_at(at, message))
     }
 }

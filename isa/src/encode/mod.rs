@@ -1,9 +1,11 @@
 //! From operands and modifiers to machine code, with every check that this needs.
 
+mod encoder;
 mod operand;
 
 pub(crate) use operand::widen;
 
+use self::encoder::Encoder;
 use crate::argument::Argument;
 use crate::catalog::Opcode;
 use crate::constant::number;
@@ -102,14 +104,6 @@ impl Opcode {
             _ => 0x7c,
         }
     }
-}
-
-/// An instruction on its way to being complete.
-struct Encoder {
-    instruction: Instruction,
-    wave64: bool,
-    /// The scalar registers that a vector ALU instruction reads.
-    scalars: Vec<Register>,
 }
 
 impl Encoder {
@@ -278,18 +272,6 @@ impl Encoder {
             ));
         }
         Ok(())
-    }
-
-    fn read_scalar(&mut self, register: Register) {
-        if !register.is("null") && !self.scalars.contains(&register) {
-            self.scalars.push(register);
-        }
-    }
-
-    fn set(&mut self, field: Field, value: u32) {
-        if let Some(at) = self.instruction.layout.field(field) {
-            self.instruction.bits = at.set(self.instruction.bits, value);
-        }
     }
 }
 

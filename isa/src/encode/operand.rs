@@ -1,6 +1,6 @@
 //! Checking and placing one operand.
 
-use super::Encoder;
+use super::encoder::Encoder;
 use crate::argument::{Argument, Value};
 use crate::constant::{self, Constant, number};
 use crate::format::{Field, Format};

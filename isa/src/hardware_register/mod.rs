@@ -1,31 +1,11 @@
 //! The registers that `s_getreg` and `s_setreg` reach.
 
+mod row;
 mod table;
 
-use crate::print::Syntax;
-use crate::target::{Target, Targets};
-
-/// A hardware register of a wave.
-#[derive(Debug, PartialEq, Eq)]
-pub struct HardwareRegister {
-    id: u8,
-    sp3_name: &'static str,
-    llvm_name: &'static str,
-    targets: Targets,
-    fields: &'static [BitField],
-}
-
-/// A named part of a hardware register.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct BitField {
-    /// The name, such as `SAVE_CONTEXT`.
-    pub name: &'static str,
-    /// Its lowest bit.
-    pub offset: u8,
-    /// How many bits it has.
-    pub width: u8,
-    targets: Targets,
-}
+pub use self::row::{BitField, HardwareRegister};
+use crate::syntax::Syntax;
+use crate::target::Target;
 
 impl BitField {
     /// Its bits, in place.

@@ -1,6 +1,6 @@
 //! The names and fields of the hardware registers.
 
-use super::{BitField, HardwareRegister};
+use super::row::{BitField, HardwareRegister};
 use crate::target::Targets;
 use crate::target::sets::*;
 

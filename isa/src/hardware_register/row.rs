@@ -1,0 +1,25 @@
+//! What the table says of a hardware register.
+
+use crate::target::Targets;
+
+/// A hardware register of a wave.
+#[derive(Debug, PartialEq, Eq)]
+pub struct HardwareRegister {
+    pub(super) id: u8,
+    pub(super) sp3_name: &'static str,
+    pub(super) llvm_name: &'static str,
+    pub(super) targets: Targets,
+    pub(super) fields: &'static [BitField],
+}
+
+/// A named part of a hardware register.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct BitField {
+    /// The name, such as `SAVE_CONTEXT`.
+    pub name: &'static str,
+    /// Its lowest bit.
+    pub offset: u8,
+    /// How many bits it has.
+    pub width: u8,
+    pub(super) targets: Targets,
+}

@@ -75,6 +75,7 @@ impl CaseFile {
             return Err(anyhow!("it is over the limit of {} MiB", MAX_BYTES >> 20))
                 .with_context(context);
         }
+        text::reject_unmarked_utf16(bytes).with_context(context)?;
         let text = text::decode(bytes);
         text::reject_conflict_markers(text.as_bytes()).with_context(context)?;
         let pointed = |error: toml::de::Error| {

@@ -7,7 +7,6 @@ use cwsr_assembler::{Assembly, Image, Include, IncludedFile, Options};
 use cwsr_isa::Target;
 
 use crate::log::Log;
-use crate::text;
 
 /// Where included files come from.
 pub trait Files {
@@ -54,16 +53,11 @@ pub fn assemble(
     let mut include = |include: Include| {
         let name = files.resolve(include);
         match files.read(&name) {
-            Ok(Some(bytes)) => Ok(IncludedFile {
-                name,
-                bytes: text::utf16(&bytes).map_or(bytes, String::into_bytes),
-            }),
+            Ok(Some(bytes)) => Ok(IncludedFile { name, bytes }),
             Ok(None) => Err(format!("there is no file {name}")),
             Err(error) => Err(format!("{error:#}")),
         }
     };
-    let converted = text::utf16(bytes);
-    let bytes = converted.as_ref().map_or(bytes, |text| text.as_bytes());
     let options = Options {
         target,
         definitions: defines.to_vec(),

@@ -1,21 +1,14 @@
-//! Text as people save it: any line ends, UTF-8, Latin-1 or UTF-16, with or without a byte-order mark.
+//! Text as people save it: UTF-8 or marked UTF-16, with any line ends.
 
 use anyhow::{Result, bail, ensure};
+use encoding_rs::{Encoding, UTF_8};
 
 use crate::style;
 
-pub const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
-
-/// The text in `bytes`, with `\n` for every line end. Bytes that are not UTF-8 are read as Latin-1.
+/// The text in `bytes`, with `\n` for every line end. Bytes that are not UTF-8, as in a Latin-1
+/// comment, become U+FFFD.
 pub fn decode(bytes: &[u8]) -> String {
-    let text = utf16(bytes).unwrap_or_else(|| {
-        let mut text = String::with_capacity(bytes.len());
-        for chunk in without_mark(bytes).utf8_chunks() {
-            text.push_str(chunk.valid());
-            text.extend(chunk.invalid().iter().copied().map(char::from));
-        }
-        text
-    });
+    let text = UTF_8.decode(bytes).0.into_owned();
     if !text.contains('\r') {
         text
     } else if text.contains('\n') {
@@ -28,28 +21,24 @@ pub fn decode(bytes: &[u8]) -> String {
 
 /// `bytes` without a leading UTF-8 byte-order mark.
 pub fn without_mark(bytes: &[u8]) -> &[u8] {
-    bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(bytes)
+    bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes)
 }
 
-/// The text in `bytes` if they are UTF-16, as PowerShell's `>` writes.
-pub fn utf16(bytes: &[u8]) -> Option<String> {
-    /// Without a byte-order mark, this many characters must be ASCII. No machine code starts so.
-    const SAMPLE: usize = 16;
-    let (units, []) = bytes.as_chunks() else {
-        return None;
-    };
-    let orders = [u16::from_le_bytes, u16::from_be_bytes];
-    orders.into_iter().find_map(|order| {
-        let is_ascii = |&unit| matches!(order(unit), 0x09 | 0x0a | 0x0d | 0x20..0x7f);
-        let units = match units {
-            [mark, rest @ ..] if order(*mark) == 0xfeff => rest,
-            _ if units.get(..SAMPLE)?.iter().all(is_ascii) => units,
-            _ => return None,
-        };
-        char::decode_utf16(units.iter().copied().map(order))
-            .collect::<Result<_, _>>()
-            .ok()
-    })
+/// Whether `bytes` start with the byte-order mark of UTF-16, as PowerShell's `>` writes.
+pub fn is_utf16(bytes: &[u8]) -> bool {
+    Encoding::for_bom(bytes).is_some_and(|(encoding, _)| encoding != UTF_8)
+}
+
+/// Fails on text in UTF-16 with no byte-order mark, which would pass for machine code.
+pub fn reject_unmarked_utf16(bytes: &[u8]) -> Result<()> {
+    let is_ascii = |pair: &[u8]| matches!(pair, [0, 9..0x7f] | [9..0x7f, 0]);
+    ensure!(
+        !bytes
+            .get(..32)
+            .is_some_and(|start| start.chunks(2).all(is_ascii)),
+        "it is UTF-16 with no byte-order mark; save it as UTF-8"
+    );
+    Ok(())
 }
 
 /// Whether `bytes` are far from being text. A source with a stray NUL is not, and must be refused
@@ -58,7 +47,7 @@ pub fn is_binary(bytes: &[u8]) -> bool {
     let is_control = |byte: &&u8| matches!(byte, 0..=8 | 0x0e..=0x19 | 0x1c..=0x1f);
     let controls = bytes.iter().filter(is_control).count();
     let invalid: usize = bytes.utf8_chunks().map(|chunk| chunk.invalid().len()).sum();
-    controls > 0 && (controls + invalid) * 4 > bytes.len() && utf16(bytes).is_none()
+    controls > 0 && (controls + invalid) * 4 > bytes.len() && !is_utf16(bytes)
 }
 
 /// The number, from 1, of the line that holds the byte at `offset`.
@@ -109,18 +98,18 @@ mod tests {
 
     #[test]
     fn every_encoding_and_line_end_gives_the_same_text() {
-        let saved: [&[u8]; 7] = [
+        let saved: [&[u8]; 6] = [
             b"\xc3\xa9\nb\n",
             b"\xef\xbb\xbf\xc3\xa9\r\nb\r\n",
-            b"\xe9\nb\n",
-            b"\xe9\rb\r",
-            b"\xe9\r\r\nb\r\r\n",
+            b"\xc3\xa9\rb\r",
+            b"\xc3\xa9\r\r\nb\r\r\n",
             b"\xff\xfe\xe9\0\r\0\n\0b\0\n\0",
             b"\xfe\xff\0\xe9\0\n\0b\0\n",
         ];
         for bytes in saved {
             assert_eq!(decode(bytes), "é\nb\n", "{bytes:?}");
         }
+        assert_eq!(decode(b"// caf\xe9\nb"), "// caf\u{fffd}\nb");
     }
 
     #[test]

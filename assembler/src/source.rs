@@ -112,26 +112,21 @@ impl Sources {
     }
 }
 
-/// Reads bytes as UTF-8, or as Latin-1 where they are not that. The error says what they are
-/// instead of text.
+/// Reads bytes as UTF-8, or as what their byte-order mark says. Other bytes, as in a Latin-1
+/// comment, become U+FFFD. The error says what they are instead of text.
 pub(crate) fn decode(bytes: &[u8]) -> Result<String, &'static str> {
-    const UTF_16: &str = "is UTF-16; convert it to UTF-8";
-    match bytes {
-        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => return Err(UTF_16),
-        [1..=127, 0, 1..=127, 0, ..] | [0, 1..=127, 0, 1..=127, ..] => return Err(UTF_16),
-        _ if bytes.contains(&0) => return Err("holds NUL bytes, so it is not source text"),
-        _ => {}
+    let (raw, ..) = encoding_rs::UTF_8.decode(bytes);
+    if raw.contains('\0') {
+        return Err(
+            "holds NUL bytes, so it is not source text, or is UTF-16 with no byte-order mark",
+        );
     }
-    let bytes = bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes);
     // A fold has no early exit, which lets the compiler vectorise it.
     let is_plain = |byte: u8| byte.wrapping_sub(b' ') < 0x5f || byte == b'\n' || byte == b'\t';
-    let all_plain = bytes
-        .iter()
-        .fold(true, |plain, &byte| plain & is_plain(byte));
-    let mut text = String::with_capacity(bytes.len() + 1);
-    match str::from_utf8(bytes) {
-        Ok(plain) if all_plain => text.push_str(plain),
-        _ => push_cleaned(&mut text, bytes),
+    let mut text = String::with_capacity(raw.len() + 1);
+    match raw.bytes().fold(true, |plain, byte| plain & is_plain(byte)) {
+        true => text.push_str(&raw),
+        false => push_cleaned(&mut text, &raw),
     }
     if !text.ends_with('\n') {
         text.push('\n');
@@ -139,15 +134,9 @@ pub(crate) fn decode(bytes: &[u8]) -> Result<String, &'static str> {
     Ok(text)
 }
 
-fn push_cleaned(text: &mut String, bytes: &[u8]) {
-    let characters = bytes.utf8_chunks().flat_map(|chunk| {
-        chunk
-            .valid()
-            .chars()
-            .chain(chunk.invalid().iter().map(|&byte| char::from(byte)))
-    });
+fn push_cleaned(text: &mut String, raw: &str) {
     let mut after_return = false;
-    for character in characters {
+    for character in raw.chars() {
         match character {
             '\n' if after_return => {}
             '\r' | '\n' => text.push('\n'),
@@ -155,6 +144,9 @@ fn push_cleaned(text: &mut String, bytes: &[u8]) {
             '\x0b' | '\x0c' => text.push(' '),
             // Messages quote the source, which must not drive the terminal.
             _ if character.is_control() => text.push(char::REPLACEMENT_CHARACTER),
+            '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => {
+                text.push(char::REPLACEMENT_CHARACTER)
+            }
             _ => text.push(character),
         }
         after_return = character == '\r';

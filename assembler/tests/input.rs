@@ -50,12 +50,12 @@ fn line_ends_blanks_and_encodings_change_nothing() {
 }
 
 #[test]
-fn utf16_is_named() {
-    for text in [CLEAN.to_owned(), format!("\u{feff}{CLEAN}")] {
-        for bytes_of in [u16::to_le_bytes, u16::to_be_bytes] {
-            let bytes: Vec<u8> = text.encode_utf16().flat_map(bytes_of).collect();
-            assert!(error(bytes).contains("`test.asm` is UTF-16"));
-        }
+fn utf16_is_read_by_its_mark_and_named_without_one() {
+    for bytes_of in [u16::to_le_bytes, u16::to_be_bytes] {
+        let saved = |text: &str| Vec::from_iter(text.encode_utf16().flat_map(bytes_of));
+        let marked = build(Target::Gfx12, saved(&format!("\u{feff}{CLEAN}")));
+        assert_eq!(marked.image.unwrap().words(), words(Target::Gfx12, CLEAN));
+        assert!(error(saved(CLEAN)).contains("UTF-16 with no byte-order mark"));
     }
 }
 

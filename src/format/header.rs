@@ -38,9 +38,10 @@ pub struct Array {
 impl Header {
     pub fn parse(bytes: Vec<u8>) -> Result<Self> {
         ensure!(
-            text::utf16(&bytes).is_none(),
+            !text::is_utf16(&bytes),
             "it is UTF-16, which C compilers do not read; save it as UTF-8"
         );
+        text::reject_unmarked_utf16(&bytes)?;
         text::reject_conflict_markers(&bytes)?;
         let arrays = Parser {
             bytes: &bytes,

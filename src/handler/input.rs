@@ -68,6 +68,7 @@ pub fn load(request: &Request, origin: Origin, log: &mut Log) -> Result<Handler>
         !files::is_compressed(&bytes),
         "{name} is compressed; unpack it first"
     );
+    text::reject_unmarked_utf16(&bytes).with_context(|| format!("cannot read {name}"))?;
     let kind = Kind::of(&bytes).with_context(|| {
         format!("{name} is a patch; apply it to a tree with --kernel and --patch")
     })?;
@@ -85,7 +86,7 @@ pub fn load(request: &Request, origin: Origin, log: &mut Log) -> Result<Handler>
                 source::assemble(&name, &bytes, target, request.defines, &read).into_image(log)?;
             return Ok(Handler::assembled(image, origin));
         }
-        Kind::Header => Header::parse(text::utf16(&bytes).map_or(bytes, String::into_bytes))
+        Kind::Header => Header::parse(text::decode(&bytes).into_bytes())
             .and_then(|parsed| from_header(header.insert(parsed), request)),
         Kind::Elf => from_elf(&bytes, named_target()?, log),
         Kind::Hex | Kind::Binary => {

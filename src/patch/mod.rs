@@ -42,6 +42,7 @@ pub fn parse(path: &Path, bytes: &[u8]) -> Result<Vec<Patch>> {
         !files::is_compressed(bytes),
         "it is compressed; unpack it first"
     );
+    text::reject_unmarked_utf16(bytes)?;
     let mut messages = mail::messages(bytes)?;
     messages.retain(|message| !message.is_cover_letter());
     if messages.is_empty() {

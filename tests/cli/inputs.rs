@@ -11,10 +11,6 @@ fn variants(text: &str) -> Vec<(&'static str, Vec<u8>)> {
         ("byte-order mark", format!("\u{feff}{text}").into()),
         ("Latin-1", [b"// caf\xe9\n", text.as_bytes()].concat()),
         ("no final newline", text.trim_end().into()),
-        (
-            "UTF-16 without a mark",
-            text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
-        ),
         ("trailing blanks", text.replace('\n', " \t\n").into()),
         (
             "UTF-16",
@@ -58,6 +54,22 @@ fn a_patch_reads_the_same_however_it_was_saved() {
                 .exits(0)
                 .quietly()
                 .prints("18 words");
+        }
+    }
+}
+
+#[test]
+fn utf16_without_a_mark_is_refused_and_not_taken_for_machine_code() {
+    let sandbox = Sandbox::with_small_tree();
+    let text = sandbox.text(&in_tree(GFX12_SOURCE));
+    for order in [u16::to_le_bytes, u16::to_be_bytes] {
+        sandbox.write("saved", Vec::from_iter(text.encode_utf16().flat_map(order)));
+        for command in ["asm", "replay", "check --kernel linux --patch"] {
+            sandbox
+                .cwsr(command)
+                .arg("saved")
+                .exits(2)
+                .says("UTF-16 with no byte-order mark");
         }
     }
 }

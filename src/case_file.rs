@@ -22,6 +22,8 @@ pub struct CaseFile {
     pub case: Case,
     pub model: Option<Model>,
     pub origin: Option<Origin>,
+    /// The handler as it was kept beside the case, for where `origin` is not to be had.
+    pub copy: Option<Origin>,
     /// Of the handler's words.
     pub sha256: Option<String>,
     name: String,
@@ -42,12 +44,26 @@ struct StoredHandler {
     #[serde(flatten)]
     origin: Origin,
     sha256: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    copy: Option<Origin>,
 }
 
-/// The text of a case file, under a comment that says what it shows.
-pub fn to_text(comment: &str, case: &Case, model: &Model, handler: &Handler) -> Result<String> {
+/// The text of a case file, under a comment that says what it shows. `copy` is the handler as it
+/// is kept beside that file.
+pub fn to_text(
+    comment: &str,
+    case: &Case,
+    model: &Model,
+    handler: &Handler,
+    copy: Option<Origin>,
+) -> Result<String> {
+    let (origin, copy) = match copy {
+        Some(copy) if !handler.origin.can_be_read_again() => (copy, None),
+        copy => (handler.origin.absolute(), copy),
+    };
     let handler = StoredHandler {
-        origin: handler.origin.absolute(),
+        origin,
+        copy,
         sha256: handler.digest(),
     };
     let body = toml::to_string(&Stored {
@@ -63,7 +79,12 @@ impl CaseFile {
     pub fn read(path: &Path) -> Result<CaseFile> {
         let mut file = CaseFile::parse(files::display_name(path), &files::read(path)?)?;
         // A case and the handler beside it can then be moved together.
-        for named in file.origin.iter_mut().flat_map(Origin::paths_mut) {
+        for named in file
+            .origin
+            .iter_mut()
+            .chain(&mut file.copy)
+            .flat_map(Origin::paths_mut)
+        {
             *named = path.parent().unwrap_or(Path::new("")).join(&named);
         }
         Ok(file)
@@ -108,11 +129,12 @@ impl CaseFile {
             .transpose()
             .map_err(pointed)?;
         let mut handler = table.get_mut().remove("handler");
-        let sha256 = match handler.as_mut().map(Spanned::get_mut) {
-            Some(DeValue::Table(keys)) => keys.remove("sha256"),
+        let mut remove = |key| match handler.as_mut().map(Spanned::get_mut) {
+            Some(DeValue::Table(keys)) => keys.remove(key),
             _ => None,
         };
-        let sha256 = sha256.map(take).transpose().map_err(pointed)?;
+        let sha256 = remove("sha256").map(take).transpose().map_err(pointed)?;
+        let copy = remove("copy").map(take).transpose().map_err(pointed)?;
         // serde reads a tagged table whole, and so loses the places of its keys.
         let heading = handler.as_ref().map(Spanned::span);
         let origin = (handler.map(take).transpose())
@@ -122,6 +144,7 @@ impl CaseFile {
             case,
             model,
             origin,
+            copy,
             sha256,
             name,
             text,
@@ -212,6 +235,7 @@ mod tests {
                 handler: StoredHandler {
                     origin: file.origin.unwrap(),
                     sha256: file.sha256.unwrap(),
+                    copy: file.copy,
                 },
             };
             assert_eq!(

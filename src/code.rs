@@ -25,6 +25,8 @@ pub struct Code<'a> {
 pub struct Place<'a> {
     /// The name of the file, without its directory.
     pub file: &'a str,
+    /// The name by which the assembler knows the file.
+    pub path: &'a str,
     pub line: usize,
     text: &'a str,
 }
@@ -138,7 +140,12 @@ impl<'a> Code<'a> {
 impl<'a> Place<'a> {
     pub fn new(path: &'a str, line: usize, text: &'a str) -> Self {
         let file = path.rsplit(['/', '\\']).next().unwrap_or(path);
-        Self { file, line, text }
+        Self {
+            file,
+            path,
+            line,
+            text,
+        }
     }
 
     /// The words of the line, without its comment.

@@ -9,6 +9,9 @@ use anyhow::{Context, Result, bail, ensure};
 /// The largest file that is read. The kernel's header has about 130 KiB.
 const MAX_FILE_BYTES: u64 = 16 << 20;
 
+/// What messages call `-`.
+pub const STANDARD_INPUT: &str = "<stdin>";
+
 /// Reads a file that the user named. It may be a pipe, and `-` is standard input.
 pub fn read(path: &Path) -> Result<Vec<u8>> {
     if path == Path::new("-") {
@@ -24,15 +27,21 @@ pub fn read(path: &Path) -> Result<Vec<u8>> {
 /// What to call a file that the user named.
 pub fn display_name(path: &Path) -> String {
     if path == Path::new("-") {
-        "<stdin>".into()
+        STANDARD_INPUT.into()
     } else {
         path.display().to_string()
     }
 }
 
-/// Whether a file is packed with gzip, xz or zstd, as mail archives and kernel modules are.
+/// Whether a file is packed with gzip, xz, zstd, bzip2 or zip, as mail archives and kernel modules are.
 pub fn is_compressed(bytes: &[u8]) -> bool {
-    let signatures: [&[u8]; 3] = [b"\x1f\x8b\x08", b"\xfd7zXZ\0", b"\x28\xb5\x2f\xfd"];
+    let signatures: [&[u8]; 5] = [
+        b"BZh91AY&SY",
+        b"PK\x03\x04",
+        b"\x1f\x8b\x08",
+        b"\xfd7zXZ\0",
+        b"\x28\xb5\x2f\xfd",
+    ];
     signatures
         .iter()
         .any(|signature| bytes.starts_with(signature))
@@ -56,7 +65,8 @@ pub fn read_regular(path: &Path) -> Result<Option<Vec<u8>>> {
     read().with_context(|| format!("cannot read {}", path.display()))
 }
 
-fn read_limited(source: impl Read) -> Result<Vec<u8>> {
+/// Reads a stream to its end, or to the limit.
+pub fn read_limited(source: impl Read) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     source.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
     ensure!(
@@ -95,4 +105,21 @@ fn replace(path: &Path, old: &fs::Metadata, contents: &[u8]) -> io::Result<()> {
     new.as_file().sync_all()?;
     new.persist(path)?;
     Ok(())
+}
+
+/// Takes the lock on replacing a file, which lasts until the result is dropped. If another process
+/// has it, this calls `on_wait` and waits.
+///
+/// The lock is on the directory, as a file that has been replaced is another file.
+pub fn lock(path: &Path, on_wait: impl FnOnce()) -> io::Result<File> {
+    let path = fs::canonicalize(path)?;
+    let directory = File::open(path.parent().unwrap_or(&path))?;
+    match directory.try_lock() {
+        Err(fs::TryLockError::WouldBlock) => {
+            on_wait();
+            directory.lock()?;
+        }
+        other => other?,
+    }
+    Ok(directory)
 }

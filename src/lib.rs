@@ -5,6 +5,8 @@
 //! `cwsr-isa`, `cwsr-assembler` and `cwsr-emulator`.
 
 #[doc(hidden)]
+pub mod array;
+#[doc(hidden)]
 pub mod case_file;
 #[doc(hidden)]
 pub mod code;
@@ -13,6 +15,8 @@ pub mod decoded;
 #[doc(hidden)]
 pub mod definitions;
 #[doc(hidden)]
+pub mod destination;
+#[doc(hidden)]
 pub mod diff;
 #[doc(hidden)]
 pub mod files;
@@ -20,6 +24,8 @@ pub mod files;
 pub mod format;
 #[cfg(test)]
 mod fuzz;
+#[doc(hidden)]
+pub mod git;
 #[doc(hidden)]
 pub mod handler;
 #[doc(hidden)]
@@ -35,6 +41,8 @@ pub mod run;
 #[doc(hidden)]
 pub mod saved;
 #[doc(hidden)]
+pub mod second_level;
+#[doc(hidden)]
 pub mod source;
 #[doc(hidden)]
 pub mod status;
@@ -44,5 +52,7 @@ pub mod style;
 pub mod survey;
 #[doc(hidden)]
 pub mod text;
+#[doc(hidden)]
+pub mod threads;
 #[doc(hidden)]
 pub mod tree;

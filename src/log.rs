@@ -12,6 +12,8 @@ use crate::style;
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Message {
     Warning(String),
+    /// What was left out, where leaving it out is right.
+    Note(String),
     /// An error that the work goes on after.
     Error(String),
     /// What the assembler says of one source, with its styles and line ends.
@@ -44,6 +46,10 @@ impl Log {
 
     pub fn warn(&mut self, text: impl Display) {
         self.add(Message::Warning(text.to_string()), 1);
+    }
+
+    pub fn note(&mut self, text: impl Display) {
+        self.add(Message::Note(text.to_string()), 0);
     }
 
     pub fn error(&mut self, error: &anyhow::Error) {

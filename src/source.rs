@@ -69,6 +69,21 @@ pub fn assemble(
     }
 }
 
+/// The value that some macros give `ASIC_FAMILY`.
+pub fn family_in(defines: &[String]) -> Option<&str> {
+    defines
+        .iter()
+        .rev()
+        .find_map(|define| define.strip_prefix("ASIC_FAMILY="))
+}
+
+/// The user's macros, and `family` unless they or the target supply it.
+pub fn with_family(defines: &[String], family: Option<&str>, target: Target) -> Vec<String> {
+    let family = family.filter(|_| family != target.asic_family() && family_in(defines).is_none());
+    let family = family.map(|family| format!("ASIC_FAMILY={family}"));
+    defines.iter().cloned().chain(family).collect()
+}
+
 /// The name of an included file, which is beside the one that includes it.
 pub fn beside(Include { path, from }: Include) -> String {
     let directory = Path::new(from).parent().unwrap_or(Path::new(""));

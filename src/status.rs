@@ -12,7 +12,7 @@ pub enum Status {
     Success,
     /// 1: a difference or a finding.
     Failure,
-    /// 3: the handler does something that the emulator does not model, or an array is unknown.
+    /// 3: the handler does something that the emulator does not model, or an array cannot be built.
     NotModelled,
     /// 2: bad input or usage, including source that does not assemble.
     BadInput,

@@ -1,10 +1,10 @@
 //! Each array of a tree beside what its source produces. Checking and regenerating both start here.
 
-use anyhow::{Context, Result};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::thread;
+
+use anyhow::Result;
 use cwsr_assembler::Image;
-use cwsr_isa::Target;
-use rayon::ThreadPoolBuilder;
-use rayon::prelude::*;
 
 use crate::code::Code;
 use crate::diff::Diff;
@@ -12,17 +12,14 @@ use crate::format::header::Header;
 use crate::log::Log;
 use crate::source::Assembled;
 use crate::status::Status;
-use crate::tree::{Catalogue, Recipe, Tree};
-
-/// No more, so that sources at the assembler's limits still fit in 1 GiB together.
-const THREADS: usize = 2;
+use crate::threads;
+use crate::tree::{Catalogue, Recipe, Selection, Tree, UnknownArray};
 
 #[derive(Debug)]
 pub struct Survey {
     pub header: Header,
     pub entries: Vec<Entry>,
-    /// The C names of the header's arrays that no target builds.
-    pub unknown: Vec<String>,
+    pub unknown: Vec<UnknownArray>,
 }
 
 #[derive(Debug)]
@@ -46,24 +43,17 @@ pub enum Verdict {
 }
 
 impl Survey {
-    /// Assembles the arrays for some targets, or with none, every array.
-    pub fn new(tree: &Tree, wanted: &[Target], log: &mut Log) -> Result<Self> {
+    /// Assembles the selected arrays.
+    pub fn new(tree: &Tree, selection: &Selection, log: &mut Log) -> Result<Self> {
         let Catalogue {
             header,
             recipes,
             unknown,
-        } = tree.catalogue(wanted, log)?;
-        let pool = ThreadPoolBuilder::new().num_threads(THREADS).build();
-        let sources: Vec<_> = pool.context("cannot start the threads")?.install(|| {
-            recipes
-                .par_iter()
-                .with_max_len(1)
-                .map(|recipe| tree.assemble(recipe, &[]))
-                .collect()
-        });
+        } = tree.catalogue(selection, log)?;
+        let sources = assemble_all(tree, &recipes);
         let entry = |(recipe, source): (Recipe, Result<Assembled>)| Entry {
             in_header: header
-                .array(recipe.target.array_name())
+                .array(&recipe.array.c_name())
                 .map(|array| array.words.clone()),
             image: source
                 .and_then(|source| source.into_image(log))
@@ -79,6 +69,23 @@ impl Survey {
         })
     }
 
+    /// The header with what the sources produce, for those that assemble.
+    pub fn regenerated_header(&self) -> Vec<u8> {
+        let stale = self.entries.iter().filter(|entry| !entry.is_up_to_date());
+        let changes = stale
+            .filter_map(|entry| Some((entry.recipe.array.c_name(), entry.image.as_ref()?.words())));
+        self.header.rewritten(&Vec::from_iter(changes))
+    }
+
+    /// The width of a column of the arrays' names.
+    pub fn name_width(&self) -> usize {
+        let lengths = self
+            .entries
+            .iter()
+            .map(|entry| entry.recipe.array.as_str().len());
+        lengths.fold(10, usize::max)
+    }
+
     pub fn status(&self) -> Status {
         let statuses = self.entries.iter().map(|entry| match entry.verdict() {
             Verdict::Matches => Status::Success,
@@ -90,6 +97,31 @@ impl Survey {
             status => status,
         }
     }
+}
+
+/// On two threads if there is room for them. With more, sources at the assembler's limits would
+/// not fit in 1 GiB together.
+fn assemble_all(tree: &Tree, recipes: &[Recipe]) -> Vec<Result<Assembled>> {
+    let next = AtomicUsize::new(0);
+    let work = || {
+        let indices = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+        Vec::from_iter(indices.map_while(|index| Some((index, tree.assemble(recipes.get(index)?)))))
+    };
+    let mut done = thread::scope(|scope| {
+        let start = || thread::Builder::new().spawn_scoped(scope, work).ok();
+        let second = (threads::affordable(recipes.len()) > 1)
+            .then(start)
+            .flatten();
+        let mut done = work();
+        done.extend(
+            second
+                .into_iter()
+                .flat_map(|it| it.join().expect("assembling does not panic")),
+        );
+        done
+    });
+    done.sort_by_key(|(index, _)| *index);
+    done.into_iter().map(|(_, source)| source).collect()
 }
 
 impl Entry {

@@ -7,7 +7,7 @@ use codespan_reporting::diagnostic as codespan;
 use codespan_reporting::files::{Error, Files};
 use codespan_reporting::term::{self, termcolor::Buffer};
 
-use crate::source::{Sources, Span};
+use crate::source::{self, Sources, Span};
 
 /// Longer lines are named and not quoted.
 const LONGEST_QUOTED_LINE: usize = 1000;
@@ -144,7 +144,9 @@ pub(crate) struct Problem {
 }
 
 impl Problem {
-    pub fn error(mut message: String) -> Problem {
+    pub fn error(message: String) -> Problem {
+        // A message may name a file.
+        let mut message = source::printable(&message);
         if message.len() > LONGEST_QUOTED_LINE {
             message.truncate(message.floor_char_boundary(LONGEST_QUOTED_LINE));
             message += "...";
@@ -188,11 +190,11 @@ impl Problem {
 
 impl<'a> Files<'a> for Sources {
     type FileId = usize;
-    type Name = &'a str;
+    type Name = String;
     type Source = &'a str;
 
-    fn name(&'a self, id: usize) -> Result<&'a str, Error> {
-        Ok(&self.files[id].name)
+    fn name(&'a self, id: usize) -> Result<String, Error> {
+        Ok(source::printable(&self.files[id].name))
     }
 
     fn source(&'a self, id: usize) -> Result<&'a str, Error> {

@@ -142,13 +142,18 @@ fn push_cleaned(text: &mut String, raw: &str) {
             '\r' | '\n' => text.push('\n'),
             '\t' => text.push('\t'),
             '\x0b' | '\x0c' => text.push(' '),
-            // Messages quote the source, which must not drive the terminal.
-            _ if character.is_control() => text.push(char::REPLACEMENT_CHARACTER),
-            '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => {
-                text.push(char::REPLACEMENT_CHARACTER)
-            }
+            _ if drives_terminal(character) => text.push(char::REPLACEMENT_CHARACTER),
             _ => text.push(character),
         }
         after_return = character == '\r';
     }
+}
+
+/// Messages quote sources and their names, which must not move the cursor or turn text round.
+fn drives_terminal(character: char) -> bool {
+    character.is_control() || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+pub(crate) fn printable(text: &str) -> String {
+    text.replace(|c| c != '\t' && drives_terminal(c), "\u{fffd}")
 }

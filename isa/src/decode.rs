@@ -239,6 +239,7 @@ impl Instruction {
             .iter()
             .filter(|operand| match operand {
                 Operand::Returned(_) => self.returns(),
+                Operand::Loaded => self.get(Field::Lds) == 0,
                 Operand::FlatBase => self.has_base(),
                 Operand::Immediate(field, Immediate::Optional) => self.get(*field) != 0,
                 _ => true,
@@ -301,6 +302,7 @@ impl Instruction {
             Operand::Base(_) if !self.has_base() => Ok(Value::Off),
             Operand::Base(words) => self.plain(Field::Saddr, Type::Words(words), SGPR),
             Operand::FlatBase => self.plain(Field::Saddr, Type::Words(2), SGPR),
+            Operand::Loaded => vgprs(Field::Vdst, 1),
             Operand::Returned(words) => vgprs(Field::Vdst, words.into()),
         }
     }

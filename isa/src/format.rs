@@ -216,7 +216,9 @@ static SPECS: &[FormatRow] = &[
     spec(Ds,      GFX10_ON, 2, (0xfc00_0000, 0xd800_0000), (25, 18), DS),
     spec(Buffer,  TO_GFX11, 2, (0xfc00_0000, 0xe000_0000), (25, 18), MUBUF),
     spec(Buffer,  GFX12,    3, (0xfc00_0000, 0xc400_0000), (21, 14), VBUFFER),
-    spec(Global,  GFX9 | GFX10, 2, (0xfc00_c000, 0xdc00_8000), (24, 18), FLAT),
+    spec(Flat, TO_GFX10, 2, (0xfc00_c000, 0xdc00_0000), (24, 18), FLAT),
+    spec(Flat, GFX11, 2, (0xfc03_0000, 0xdc00_0000), (24, 18), FLAT),
+    spec(Global, GFX9 | GFX10, 2, (0xfc00_c000, 0xdc00_8000), (24, 18), FLAT),
     spec(Global,  GFX11,    2, (0xfc03_0000, 0xdc02_0000), (24, 18), FLAT),
     spec(Flat,    GFX12,    3, (0xff00_0000, 0xec00_0000), (21, 14), VFLAT),
     spec(Scratch, GFX12,    3, (0xff00_0000, 0xed00_0000), (21, 14), VFLAT),
@@ -265,6 +267,7 @@ const VBUFFER: Fields = &[
 #[rustfmt::skip]
 const FLAT: Fields = &[
     (Vaddr, 39, 32, ALL), (Vdata, 47, 40, ALL), (Saddr, 54, 48, ALL), (Vdst, 63, 56, ALL),
+    (Lds, 13, 13, (GFX9 | GFX10) & !GFX94),
     (Offset, 12, 0, GFX9 | GFX11), (Offset, 11, 0, GFX10),
     (Glc, 16, 16, TO_GFX10), (Slc, 17, 17, TO_GFX10), (Scc, 25, 25, CDNA2_ON), (Dlc, 12, 12, GFX10),
     (Dlc, 13, 13, GFX11), (Glc, 14, 14, GFX11), (Slc, 15, 15, GFX11),

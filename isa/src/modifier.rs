@@ -164,6 +164,7 @@ impl Opcode {
             (Field::Offset, Format::Ds) => 0..=0xffff,
             (Field::Offset, Format::Buffer) if generation < 12 => 0..=0xfff,
             (Field::Offset, Format::Smem) if generation == 8 => 0..=0xf_ffff,
+            (Field::Offset, Format::Flat) if generation < 12 => 0..=half - 1,
             (Field::Offset, Format::Buffer) => 0..=half - 1,
             (Field::Offset, _) if self.row.has(UNSIGNED_OFFSET) => 0..=half - 1,
             (Field::Offset, _) => -half..=half - 1,

@@ -53,7 +53,11 @@ impl Draw<'_> {
         }
         let mut arguments = Vec::new();
         for &operand in opcode.row.operands {
-            if matches!(operand, Operand::Returned(_) | Operand::FlatBase) && self.one_in(2) {
+            let is_optional = matches!(
+                operand,
+                Operand::Returned(_) | Operand::Loaded | Operand::FlatBase
+            );
+            if is_optional && self.one_in(2) {
                 continue;
             }
             let value = match self.value(operand)? {

@@ -76,6 +76,8 @@ pub(crate) enum Operand {
     FlatBase,
     /// The old value that an atomic returns, which is written only if it returns one.
     Returned(u8),
+    /// The VGPR that a global load fills, which is not written if `lds` takes the data.
+    Loaded,
 }
 
 /// How an instruction reads an operand. It decides the width and how constants are encoded.

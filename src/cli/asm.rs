@@ -5,12 +5,13 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use clap::ValueEnum;
+use cwsr::array::ArrayName;
+use cwsr::destination;
 use cwsr::format::{self, elf, header, hex};
 use cwsr::handler::Origin;
 use cwsr::status::Status;
 use cwsr::{files, listing};
 use cwsr_assembler::Image;
-use cwsr_isa::Target;
 
 use super::args::{DefineArgs, LogArgs};
 use crate::cli::output;
@@ -28,8 +29,8 @@ pub struct Args {
     /// The source, or - for standard input
     file: PathBuf,
     /// The chip, by its short, C or LLVM name. It supplies ASIC_FAMILY unless -D does [default: gfx12]
-    #[arg(long, value_name = "T")]
-    target: Option<Target>,
+    #[arg(long, value_name = "T", value_parser = super::args::known_array)]
+    target: Option<ArrayName>,
     #[command(flatten)]
     defines: DefineArgs,
     /// What to write
@@ -58,30 +59,29 @@ enum Format {
 
 pub fn run(args: &Args) -> Result<Status> {
     let out = args.out.as_deref().filter(|path| *path != Path::new("-"));
-    match out {
-        Some(out) => ensure!(
-            !files::is_same(out, &args.file),
-            "the output would overwrite the input"
-        ),
-        None => ensure!(
-            !matches!(args.format, Format::Bin | Format::Elf) || !io::stdout().is_terminal(),
-            "this format is not for a terminal; name a file with -o"
-        ),
-    }
+    ensure!(
+        out.is_some()
+            || !matches!(args.format, Format::Bin | Format::Elf)
+            || !io::stdout().is_terminal(),
+        "this format is not for a terminal; name a file with -o"
+    );
     let mut log = args.log.log();
     let origin = Origin::File {
         path: args.file.clone(),
         array: None,
-        target: args.target.map(|target| target.to_string()),
+        target: args.target.as_ref().map(ArrayName::to_string),
         defines: args.defines.defines.clone(),
     };
     let handler = origin.load(&mut log)?;
     log.enforce()?;
+    if let Some(out) = out {
+        destination::check_code(out, &handler)?;
+    }
 
     let (words, target) = (&handler.words, handler.target);
     let bytes = match args.format {
         Format::Hex => hex::write(words).into(),
-        Format::C => header::declaration(target.array_name(), words).into(),
+        Format::C => header::declaration(&handler.array.c_name(), words).into(),
         Format::Bin => format::to_bytes(words),
         Format::Elf => {
             let labels = handler
@@ -89,7 +89,7 @@ pub fn run(args: &Args) -> Result<Status> {
                 .as_ref()
                 .map(Image::labels)
                 .unwrap_or_default();
-            elf::write(words, target.llvm_name(), target.array_name(), labels)?
+            elf::write(words, target.llvm_name(), &handler.array.c_name(), labels)?
         }
         Format::Listing => listing::write(&handler.code()).into(),
     };

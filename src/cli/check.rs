@@ -7,7 +7,7 @@ use cwsr::diff::Width;
 use cwsr::status::Status;
 use cwsr::style::{self, BAD, CAUTION, GOOD};
 use cwsr::survey::{Entry, Survey, Verdict};
-use cwsr::tree::{HEADER, Tree};
+use cwsr::tree::{HEADER, Tree, UnknownArray};
 use cwsr::{format, patch};
 use serde_json::{Value, json};
 
@@ -37,9 +37,9 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<Status> {
     let mut log = args.log.log();
     let (_, tree) = Tree::open_patched(&args.tree.kernel, &args.patches, &mut log)?;
-    let survey = Survey::new(&tree, &args.tree.arrays, &mut log)?;
+    let survey = Survey::new(&tree, &args.tree.selection(), &mut log)?;
     if args.json {
-        output::line(format_args!("{:#}", to_json(&survey)))?;
+        output::json(&to_json(&survey))?;
     } else {
         output::print(to_text(&survey))?;
     }
@@ -56,16 +56,16 @@ fn to_text(survey: &Survey) -> String {
         } else {
             BAD
         };
-        let name = entry.recipe.target.name();
+        let (name, width) = (&entry.recipe.array, survey.name_width());
         text += &format!(
-            "{name:<10} {} {}\n",
+            "{name:<width$} {} {}\n",
             style::paint(style, format!("{:<11}", verdict.text())),
             entry.describe_size()
         );
     }
-    for name in &survey.unknown {
+    for UnknownArray { c_name, reason, .. } in &survey.unknown {
         text += &format!(
-            "{name} {}: cwsr knows no target for it\n",
+            "{c_name} {}: {reason}\n",
             style::paint(CAUTION, "not checked")
         );
     }
@@ -75,7 +75,7 @@ fn to_text(survey: &Survey) -> String {
         .filter(|entry| entry.verdict() == Verdict::Differs)
     {
         let Some(diff) = entry.diff() else { continue };
-        let old = format!("{} in {HEADER}", entry.recipe.target.array_name());
+        let old = format!("{} in {HEADER}", entry.recipe.array.c_name());
         text += &format!("\n{}", diff.render(&old, &entry.recipe.source, Width::Full));
     }
 
@@ -105,7 +105,8 @@ fn to_json(survey: &Survey) -> Value {
             .map_or(json!({}), |image| words(image.words()));
         source["file"] = json!(entry.recipe.source);
         json!({
-            "name": entry.recipe.target.name(),
+            "name": entry.recipe.array,
+            "target": entry.recipe.target.name(),
             "verdict": entry.verdict().text().replace(' ', "-"),
             "limit_bytes": entry.recipe.limit_bytes,
             "header": entry.in_header.as_deref().map(words),
@@ -115,6 +116,6 @@ fn to_json(survey: &Survey) -> Value {
     json!({
         "header_blob": patch::blob_id(survey.header.bytes()),
         "arrays": survey.entries.iter().map(array).collect::<Vec<_>>(),
-        "unknown_arrays": survey.unknown,
+        "unknown_arrays": Vec::from_iter(survey.unknown.iter().map(|array| &array.c_name)),
     })
 }

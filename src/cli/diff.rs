@@ -53,7 +53,7 @@ pub fn run(args: &Args) -> Result<Status> {
         for name in differing_arrays(&old, &new) {
             log.warn(format_args!(
                 "{name} differs, but only {} is compared; see --array",
-                new.target
+                new.array
             ));
         }
     }
@@ -89,7 +89,5 @@ fn differing_arrays<'h>(old: &'h Handler, new: &'h Handler) -> BTreeSet<&'h str>
     let names = old_arrays
         .symmetric_difference(&new_arrays)
         .map(|array| array.0);
-    names
-        .filter(|name| *name != new.target.array_name())
-        .collect()
+    names.filter(|name| *name != new.array.c_name()).collect()
 }

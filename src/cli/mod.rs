@@ -41,7 +41,7 @@ Exit status:
   1  A difference or a finding
   2  Bad input or usage, including source that does not assemble
   3  Never a pass: the handler does something that the emulator does not model,
-     or the header has an array that cwsr does not know
+     or the tree has an array that cwsr cannot build
 
 Colour is used on terminals, unless NO_COLOR is set.";
 
@@ -60,7 +60,8 @@ enum Command {
 }
 
 pub fn run() -> ExitCode {
-    let outcome = match Cli::parse().command {
+    let cli = Cli::try_parse().unwrap_or_else(|error| output::usage_error(&error));
+    let outcome = match cli.command {
         Command::Asm(args) => asm::run(&args),
         Command::Disasm(args) => disasm::run(&args),
         Command::Diff(args) => diff::run(&args),

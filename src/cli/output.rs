@@ -10,11 +10,26 @@ use std::io::{self, Write};
 use anstyle::Style;
 use anyhow::{Context, Result};
 use cwsr::log::Message;
-use cwsr::style::{BAD, CAUTION, PLACE, paint};
+use cwsr::style::{self, BAD, CAUTION, PLACE, paint};
 
 /// Writes text to standard output, adding no line end.
 pub fn print(text: impl Display) -> Result<()> {
-    send(anstream::stdout(), text.to_string().as_bytes())
+    send(
+        anstream::stdout(),
+        style::harmless(&text.to_string()).as_bytes(),
+    )
+}
+
+/// Writes JSON to standard output. What would drive a terminal is escaped, and so keeps its value.
+pub fn json(value: &serde_json::Value) -> Result<()> {
+    let mut text = String::new();
+    for c in format!("{value:#}\n").chars() {
+        match c != '\n' && style::drives_terminal(c) {
+            true => text += &format!("\\u{:04x}", u32::from(c)),
+            false => text.push(c),
+        }
+    }
+    bytes(text.as_bytes())
 }
 
 /// Writes a line of text to standard output.
@@ -35,7 +50,7 @@ fn send(mut stream: impl Write, data: &[u8]) -> Result<()> {
 }
 
 /// Writes text to standard error, adding no line end.
-pub fn message(text: impl Display) {
+fn message(text: impl Display) {
     // There is nowhere left to report a failure.
     let _ = anstream::stderr().write_all(text.to_string().as_bytes());
 }
@@ -56,13 +71,34 @@ pub fn note(text: impl Display) {
 }
 
 fn labelled(style: Style, label: &str, text: impl Display) {
-    message(format_args!("{}: {text}\n", paint(style.bold(), label)));
+    message(format_args!(
+        "{}: {}\n",
+        paint(style.bold(), label),
+        printable_lines(&text.to_string())
+    ));
+}
+
+/// Reports a wrong command line, which is quoted in the report, and exits.
+pub fn usage_error(error: &clap::Error) -> ! {
+    let is_harmless =
+        |argument: std::ffi::OsString| !argument.to_string_lossy().contains(style::drives_terminal);
+    if !error.use_stderr() || std::env::args_os().all(is_harmless) {
+        error.exit();
+    }
+    message(printable_lines(&error.render().to_string()) + "\n");
+    std::process::exit(error.exit_code())
+}
+
+/// Messages name files, and a name may hold anything.
+fn printable_lines(text: &str) -> String {
+    Vec::from_iter(text.lines().map(style::printable)).join("\n")
 }
 
 /// Prints what the library has to say on standard error.
 pub fn logged(logged: &Message) {
     match logged {
         Message::Warning(text) => warning(text),
+        Message::Note(text) => note(text),
         Message::Error(text) => labelled(BAD, "error", text),
         Message::Diagnostics(text) => message(text),
     }

@@ -8,7 +8,7 @@ use cwsr::decoded::DecodedHandler;
 use cwsr::handler::Origin;
 use cwsr::saved::{SavedFailure, UNMODELLED_CASE, case_path, save_cases};
 use cwsr::status::Status;
-use cwsr::style::{self, BAD, GOOD};
+use cwsr::style::{self, BAD, CAUTION, GOOD};
 use cwsr_emulator::{Model, Options, Report, Scenario, Shard};
 
 use super::args::{self, Allowance, HandlerArgs, JobArgs, LogArgs, MAX_CASES, ModelArgs};
@@ -109,10 +109,7 @@ pub fn run(args: &Args) -> Result<Status> {
     // A finding is printed even if its case cannot be saved.
     let written = save_cases(&args.out, &handler, &model, &report);
     if args.json {
-        output::line(format_args!(
-            "{:#}",
-            json::report(subject, &model, &report, &saved)
-        ))?;
+        output::json(&json::report(subject, &model, &report, &saved))?;
     } else {
         output::print(args.to_text(subject, &model, &report, &saved))?;
     }
@@ -205,7 +202,7 @@ impl Args {
         let mut settings = format!(
             "{}: {}, {} words",
             handler.origin,
-            handler.target,
+            handler.array,
             handler.words.len()
         );
         if report
@@ -225,6 +222,10 @@ impl Args {
         );
         settings.extend(self.shard.map(|shard| format!("; shard {shard}")));
         text += &style::wrapped("", "", &style::printable(&settings));
+        if summary::cases(report) == 0 {
+            let verdict = style::paint(CAUTION.bold(), "Nothing was checked:");
+            return text + &format!("{verdict} this shard has no cases.\n");
+        }
         text += &format!("{}\n", summary::table(report));
         text += &summary::coverage(subject, &report.coverage, self.coverage);
         text + &verdict(report, saved)
@@ -232,10 +233,7 @@ impl Args {
 }
 
 fn verdict(report: &Report, saved: &[SavedFailure]) -> String {
-    let cases = style::counted(
-        report.parts.iter().map(|part| part.cases as usize).sum(),
-        "case",
-    );
+    let cases = style::counted(summary::cases(report) as usize, "case");
     let allowed = saved.iter().filter(|saved| saved.is_allowed).count();
     let findings = style::counted(saved.len(), "finding");
     let (style, verdict) = match allowed {

@@ -1,12 +1,6 @@
 //! Pairs the instructions of two images, and tells a branch that moved from one that changed.
 
-use std::ops::Range;
-
-use similar::{Algorithm, DiffTag, capture_diff_slices};
-
-/// More instructions than this between the first and the last difference are shown as one
-/// replacement, as the search for the shortest diff grows with their square.
-const MAX_ALIGNED_INSTRUCTIONS: usize = 20_000;
+use super::blocks::{Block, blocks};
 
 /// What the comparison needs to know of an instruction.
 #[derive(Clone, Debug)]
@@ -30,14 +24,6 @@ impl Step {
     pub fn is_change(self) -> bool {
         matches!(self, Self::Removed(_) | Self::Added(_))
     }
-}
-
-/// Stretches of the old and the new image that stand for each other.
-#[derive(Debug)]
-struct Block {
-    equal: bool,
-    old: Range<usize>,
-    new: Range<usize>,
 }
 
 /// Every instruction of both images, in order.
@@ -74,40 +60,6 @@ fn keys<'a>(items: &[Item<'a>]) -> Vec<Key<'a>> {
         None => (false, item.words[0], &item.words[1..]),
     };
     items.iter().map(key).collect()
-}
-
-/// Equal and unequal blocks in turn.
-fn blocks(old: &[Key], new: &[Key]) -> Vec<Block> {
-    let head = old.iter().zip(new).take_while(|(a, b)| a == b).count();
-    let tails = old[head..].iter().rev().zip(new[head..].iter().rev());
-    let tail = tails.take_while(|(a, b)| a == b).count();
-    let (old_end, new_end) = (old.len() - tail, new.len() - tail);
-    let parts = if old_end.max(new_end) - head > MAX_ALIGNED_INSTRUCTIONS {
-        vec![
-            (DiffTag::Equal, 0..head, 0..head),
-            (DiffTag::Replace, head..old_end, head..new_end),
-            (DiffTag::Equal, old_end..old.len(), new_end..new.len()),
-        ]
-    } else {
-        let operations = capture_diff_slices(Algorithm::Myers, old, new);
-        operations
-            .iter()
-            .map(|operation| operation.as_tag_tuple())
-            .collect()
-    };
-
-    let mut blocks: Vec<Block> = Vec::new();
-    let (mut a, mut b) = (0, 0);
-    for (tag, old, new) in parts {
-        let equal = tag == DiffTag::Equal;
-        let (old, new) = (a..a + old.len(), b..b + new.len());
-        (a, b) = (old.end, new.end);
-        match blocks.last_mut() {
-            Some(last) if last.equal == equal => (last.old.end, last.new.end) = (a, b),
-            _ => blocks.push(Block { equal, old, new }),
-        }
-    }
-    blocks
 }
 
 /// Whether a label at `from` in the old image can be at `to` in the new one without having moved.

@@ -1,7 +1,9 @@
 //! The difference between two images, instruction by instruction.
 
 mod align;
+pub mod blocks;
 
+use std::collections::HashMap;
 use std::ops::Range;
 
 use anstyle::Style;
@@ -18,6 +20,15 @@ pub struct Diff<'a> {
     old: Code<'a>,
     new: Code<'a>,
     steps: Vec<Step>,
+    /// For each step, whether it is a change that is shown.
+    is_shown: Vec<bool>,
+}
+
+/// One of the two images.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Side {
+    Old,
+    New,
 }
 
 /// How much is said beside each instruction.
@@ -39,7 +50,56 @@ impl<'a> Diff<'a> {
             code.indices().map(item).collect::<Vec<_>>()
         };
         let steps = align::align(&items(&old), &items(&new));
-        Self { old, new, steps }
+        let is_shown = steps.iter().map(|step| step.is_change()).collect();
+        Self {
+            old,
+            new,
+            steps,
+            is_shown,
+        }
+    }
+
+    /// Shows each edited line of source once, however often a function or a loop expands it.
+    pub fn fold_expansions(&mut self, is_edited: impl Fn(Side, &str, usize) -> bool) {
+        let mut first = HashMap::new();
+        for at in 0..self.steps.len() {
+            let (side, place) = match self.steps[at] {
+                Step::Removed(index) => (Side::Old, self.old.place(index)),
+                Step::Added(index) => (Side::New, self.new.place(index)),
+                _ => continue,
+            };
+            let Some(place) = place.filter(|it| is_edited(side, it.path, it.line)) else {
+                continue;
+            };
+            // One expansion of a macro puts several instructions in a row on one line.
+            let (code, index) = self.side(self.steps[at]);
+            let (last, text) = first
+                .entry((side, place.path, place.line))
+                .or_insert((at, code.text(index)));
+            let is_same_kind = text.split(' ').next() == code.text(index).split(' ').next();
+            match *last == at || (*last + 1 == at && !is_same_kind) {
+                true => *last = at,
+                false => self.is_shown[at] = false,
+            }
+        }
+    }
+
+    /// The changes that are shown, without their offsets. It is the same for arrays that change alike.
+    pub fn gist(&self) -> Vec<(bool, Option<String>, String)> {
+        let shown = self
+            .steps
+            .iter()
+            .zip(&self.is_shown)
+            .filter(|(_, is_shown)| **is_shown);
+        let row = |(&step, _)| {
+            let (code, index) = self.side(step);
+            (
+                matches!(step, Step::Added(_)),
+                code.place(index).map(|it| it.to_string()),
+                code.text(index),
+            )
+        };
+        shown.map(row).collect()
     }
 
     /// The diff under a heading that names both sides, and a summary.
@@ -80,17 +140,20 @@ impl<'a> Diff<'a> {
                 counted(moved, "branch offset")
             );
         }
+        let folded =
+            count(|step| step.is_change()) - self.is_shown.iter().filter(|it| **it).count();
+        if folded > 0 {
+            summary += &format!(
+                "\nNot shown: {} in further expansions of the same lines.",
+                counted(folded, "instruction")
+            );
+        }
         summary
     }
 
     fn hunks(&self) -> Vec<Range<usize>> {
         let mut hunks: Vec<Range<usize>> = Vec::new();
-        for (at, _) in self
-            .steps
-            .iter()
-            .enumerate()
-            .filter(|(_, step)| step.is_change())
-        {
+        for at in (0..self.steps.len()).filter(|&at| self.is_shown[at]) {
             let hunk = at.saturating_sub(CONTEXT)..self.steps.len().min(at + 1 + CONTEXT);
             match hunks.last_mut() {
                 Some(last) if last.end >= hunk.start => last.end = hunk.end,

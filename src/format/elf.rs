@@ -4,7 +4,7 @@ use anyhow::{Context, Result, bail, ensure};
 use cwsr_assembler::Label;
 use object::read::elf::ElfFile64;
 use object::write::elf::{FileHeader, SectionHeader, Sym, Writer};
-use object::{Endianness, Object, ObjectSection, elf};
+use object::{Endianness, Object, ObjectSection, ObjectSymbol, elf};
 
 /// The low byte of `e_flags` for each processor, under its LLVM name.
 #[rustfmt::skip]
@@ -64,6 +64,48 @@ pub fn read(bytes: &[u8]) -> Result<Code> {
             .find(|row| row.1 == machine)
             .map(|row| row.0),
     })
+}
+
+/// Whether an ELF holds code for an AMD GPU, and not for the host.
+pub fn is_for_gpu(bytes: &[u8]) -> bool {
+    let file = ElfFile64::<Endianness>::parse(bytes);
+    file.is_ok_and(|file| file.elf_header().e_machine.get(file.endian()) == elf::EM_AMDGPU)
+}
+
+/// The words that a symbol covers, in an ELF for any machine, if it has that symbol. A C++ name may
+/// be given as it is written, with or without its namespaces.
+pub fn read_symbol(bytes: &[u8], name: &str) -> Result<Option<Vec<u32>>> {
+    let file = ElfFile64::<Endianness>::parse(bytes).context("it is not a whole 64-bit ELF")?;
+    let mangled: String = name
+        .split("::")
+        .map(|part| format!("{}{part}", part.len()))
+        .collect();
+    let is_named = |found: &str| {
+        found == name
+            || found
+                .strip_prefix("_ZN")
+                .and_then(|rest| rest.strip_suffix('E'))
+                .is_some_and(|it| it.ends_with(&mangled))
+    };
+    let mut symbols = file.symbols().chain(file.dynamic_symbols());
+    let found = symbols.find_map(|symbol| {
+        let section = symbol.section_index()?;
+        symbol
+            .name()
+            .is_ok_and(is_named)
+            .then(|| (section, symbol.address(), symbol.size()))
+    });
+    let Some((section, address, size_bytes)) = found else {
+        return Ok(None);
+    };
+    ensure!(size_bytes != 0, "the symbol has no size");
+    let section = file.section_by_index(section)?;
+    ensure!(
+        section.relocations().next().is_none(),
+        "its section has relocations that are not resolved; link it first"
+    );
+    let data = section.data_range(address, size_bytes)?;
+    super::from_bytes(data.context("the file does not hold the symbol's bytes")?).map(Some)
 }
 
 /// A relocatable object. `name` is a global symbol for all the code, and each label a local one.
@@ -150,8 +192,6 @@ pub fn write(words: &[u32], processor: &str, name: &str, labels: &[Label]) -> Re
 
 #[cfg(test)]
 mod tests {
-    use object::ObjectSymbol;
-
     use super::*;
 
     #[test]

@@ -1,13 +1,13 @@
 //! C headers that hold machine code as arrays of words, such as `cwsr_trap_handler.h`.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::fmt::Display;
 use std::ops::Range;
 
 use anyhow::{Error, Result, anyhow, ensure};
-use cwsr_isa::Target;
 
 use super::c_tokens::{self, Kind, Token};
+use super::conditions::Conditions;
 use crate::text;
 
 const WORD_TYPES: [&str; 6] = ["uint32_t", "u32", "__u32", "__le32", "unsigned", "int"];
@@ -27,6 +27,8 @@ pub struct Array {
     pub words: Vec<u32>,
     /// Whether there are comments between the braces.
     pub has_comments: bool,
+    /// The directive around it that may keep it from being compiled, such as `#ifdef X`.
+    pub condition: Option<String>,
     /// The length between the brackets, if there is one.
     length: Option<Range<usize>>,
     /// Everything between the braces.
@@ -46,6 +48,7 @@ impl Header {
         let arrays = Parser {
             bytes: &bytes,
             tokens: c_tokens::tokens(&bytes),
+            conditions: Conditions::default(),
         }
         .arrays()?;
         ensure!(!arrays.is_empty(), "it holds no array of 32-bit words");
@@ -65,11 +68,25 @@ impl Header {
         self.arrays.iter().find(|array| array.name == name)
     }
 
+    /// Whether a place lies between the braces of an array.
+    pub fn is_inside_array(&self, offset: usize) -> bool {
+        let next = self.arrays.partition_point(|array| array.body.end < offset);
+        self.arrays
+            .get(next)
+            .is_some_and(|array| array.body.start <= offset)
+    }
+
     /// The header with new words in the named arrays. Those that it lacks follow its last array.
-    pub fn rewritten(&self, changes: &[(&str, &[u32])]) -> Vec<u8> {
+    pub fn rewritten(&self, changes: &[(impl AsRef<str>, &[u32])]) -> Vec<u8> {
         let mut edits = Vec::new();
-        for &(name, words) in changes {
-            if let Some(array) = self.array(name) {
+        let by_name: HashMap<_, _> = self
+            .arrays
+            .iter()
+            .map(|it| (it.name.as_str(), it))
+            .collect();
+        for (name, words) in changes {
+            let name = name.as_ref();
+            if let Some(array) = by_name.get(name) {
                 edits.extend(
                     array
                         .length
@@ -107,13 +124,6 @@ impl Header {
     }
 }
 
-/// The target whose array has this C name.
-pub fn target_of(name: &str) -> Option<Target> {
-    Target::ALL
-        .into_iter()
-        .find(|target| target.array_name() == name)
-}
-
 /// An array as the kernel lays it out.
 pub fn declaration(name: &str, words: &[u32]) -> String {
     format!("static const uint32_t {name}[] = {{{}}};\n", body(words))
@@ -138,6 +148,7 @@ pub fn is_header(text: &str) -> bool {
 struct Parser<'a, I> {
     bytes: &'a [u8],
     tokens: I,
+    conditions: Conditions<'a>,
 }
 
 impl<'a, I: Iterator<Item = Token<'a>>> Parser<'a, I> {
@@ -149,9 +160,11 @@ impl<'a, I: Iterator<Item = Token<'a>>> Parser<'a, I> {
         let mut names = HashSet::new();
         let mut declaration: Vec<Token> = Vec::new();
         while let Some(token) = self.tokens.next() {
+            let is_live = self.conditions.admit(token);
             match token.kind {
                 Kind::Comment | Kind::Directive => {}
                 Kind::UnclosedComment => return Err(self.error(token, "this comment never ends")),
+                _ if !is_live => {}
                 _ if token.is("{") && declaration.last().is_some_and(|last| last.is("=")) => {
                     let array = self.array(&std::mem::take(&mut declaration), token)?;
                     if !names.insert(array.name.clone()) {
@@ -203,6 +216,10 @@ impl<'a, I: Iterator<Item = Token<'a>>> Parser<'a, I> {
             name,
             words,
             has_comments,
+            condition: self
+                .conditions
+                .undecided()
+                .map(|it| text::excerpt(&it.text())),
             length: length.map(|token| token.span()),
             body: open.span().end..close.offset,
             end: end.span().end,

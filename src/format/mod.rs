@@ -1,6 +1,8 @@
 //! The file formats that hold machine code.
 
 pub mod c_tokens;
+pub mod conditions;
+pub mod conflicts;
 pub mod elf;
 pub mod header;
 pub mod hex;

@@ -1,8 +1,11 @@
 //! Damages sample files, the same way on every run.
 
+use std::cell::Cell;
+use std::fmt::Debug;
+
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
-use proptest::test_runner::RngSeed;
+use proptest::test_runner::{RngSeed, TestRunner};
 
 /// The same cases on every run, unless the environment asks for others.
 pub fn config() -> ProptestConfig {
@@ -14,6 +17,27 @@ pub fn config() -> ProptestConfig {
         config.rng_seed = RngSeed::Fixed(1);
     }
     config
+}
+
+/// Checks a property that first reads its input, and says whether it could. A parser that refused
+/// or took everything would pass any such property, so each must happen in one case of fifty.
+#[track_caller]
+pub fn check<T: Debug>(
+    inputs: impl Strategy<Value = T>,
+    property: impl Fn(T) -> Result<bool, TestCaseError>,
+) {
+    let (read, cases) = (Cell::new(0), config().cases);
+    let outcome = TestRunner::new(config()).run(&inputs, |input| {
+        read.set(read.get() + u32::from(property(input)?));
+        Ok(())
+    });
+    outcome.unwrap();
+    let rarer = read.get().min(cases - read.get());
+    assert!(
+        rarer >= cases / 50,
+        "{} of {cases} inputs were read",
+        read.get()
+    );
 }
 
 /// Text that means something to one of the parsers.

@@ -12,13 +12,15 @@ use cwsr_isa::Target;
 use proptest::prelude::*;
 use proptest::sample::select;
 
-use self::damage::{config, damaged};
+use self::damage::{check, config, damaged};
 use crate::code::Code;
 use crate::diff::{Diff, Width};
 use crate::format::header::Header;
-use crate::format::{elf, hex};
+use crate::format::{self, elf, hex};
+use crate::log::Log;
+use crate::patch::Patches;
 use crate::tree::{self, Tree};
-use crate::{listing, patch, text};
+use crate::{listing, text};
 
 fn data(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR"))
@@ -56,66 +58,128 @@ fn words() -> impl Strategy<Value = Vec<u32>> {
     prop::collection::vec(prop_oneof![any::<u32>(), branch], 0..16)
 }
 
-proptest! {
-    #![proptest_config(config())]
+#[test]
+#[should_panic(expected = "0 of")]
+fn a_parser_that_refuses_everything_fails() {
+    check(words(), |_| Ok(false));
+}
 
-    #[test]
-    fn a_header_that_is_read_can_be_rewritten(
-        bytes in damaged(vec![fs::read(data("tree").join(tree::HEADER)).unwrap()]),
-        words in prop::collection::vec(any::<u32>(), 0..5),
-    ) {
-        let Ok(old) = Header::parse(bytes) else { return Ok(()) };
-        let (first, others) = old.arrays().split_first().unwrap();
-        let new = Header::parse(old.rewritten(&[(&first.name, &words), ("added", &words)])).unwrap();
-        prop_assert_eq!(&new.array(&first.name).unwrap().words, &words);
-        prop_assert_eq!(&new.array("added").unwrap().words, &words);
-        for array in others {
-            prop_assert_eq!(&new.array(&array.name).unwrap().words, &array.words);
-        }
-    }
+#[test]
+fn a_header_that_is_read_can_be_rewritten() {
+    let header = damaged(vec![fs::read(data("tree").join(tree::HEADER)).unwrap()]);
+    check(
+        (header, prop::collection::vec(any::<u32>(), 0..5)),
+        |(bytes, words)| {
+            let Ok(old) = Header::parse(bytes) else {
+                return Ok(false);
+            };
+            let (first, others) = old.arrays().split_first().unwrap();
+            let new =
+                Header::parse(old.rewritten(&[(first.name.as_str(), &words), ("added", &words)]))
+                    .unwrap();
+            prop_assert_eq!(&new.array(&first.name).unwrap().words, &words);
+            prop_assert_eq!(&new.array("added").unwrap().words, &words);
+            for array in others {
+                prop_assert_eq!(&new.array(&array.name).unwrap().words, &array.words);
+            }
+            Ok(true)
+        },
+    );
+}
 
-    #[test]
-    fn any_words_can_be_listed_and_compared(target in select(&Target::ALL[..]), old in words(), new in words()) {
+#[test]
+fn any_words_can_be_listed_and_compared() {
+    proptest!(config(), |(target in select(&Target::ALL[..]), old in words(), new in words())| {
         let code = |words| Code::new(words, target, None);
         let listing = listing::write(&code(&old));
         let mut digits = old.iter().map(|word| format!("{word:08x}"));
         prop_assert!(digits.all(|word| listing.contains(&word)));
         let diff = Diff::new(code(&old), code(&new)).render("old", "new", Width::Full);
         prop_assert_eq!(diff.contains("@@ -"), old != new);
-    }
+    });
+}
 
-    #[test]
-    fn a_hex_listing_that_is_read_can_be_written(bytes in damaged(vec![hex::write(&[1, 2, u32::MAX]).into()])) {
-        if let Ok(words) = hex::read(&text::decode(&bytes)) {
+#[test]
+fn a_hex_listing_that_is_read_can_be_written() {
+    check(
+        damaged(vec![hex::write(&[1, 2, u32::MAX]).into()]),
+        |bytes| {
+            let Ok(words) = hex::read(&text::decode(&bytes)) else {
+                return Ok(false);
+            };
             prop_assert_eq!(hex::read(&hex::write(&words)).unwrap(), words);
-        }
-    }
+            Ok(true)
+        },
+    );
+}
 
-    #[test]
-    fn an_elf_gives_no_more_code_than_it_holds(bytes in damaged(vec![sample_elf()])) {
-        if let Ok(code) = elf::read(&bytes) {
-            prop_assert!(size_of_val(&*code.words) <= bytes.len());
-        }
-    }
+#[test]
+fn an_elf_gives_only_code_that_it_holds() {
+    check(damaged(vec![sample_elf()]), |bytes| {
+        let Ok(code) = elf::read(&bytes) else {
+            return Ok(false);
+        };
+        let code = format::to_bytes(&code.words);
+        prop_assert!(bytes.windows(code.len()).any(|window| window == code));
+        Ok(true)
+    });
+}
 
-    #[test]
-    fn a_patch_that_applies_adds_only_lines_that_exist(bytes in damaged(files("patches/good"))) {
-        let tree = Tree::open(&data("tree")).unwrap();
-        let patched = patch::parse(Path::new("fuzz"), &bytes).and_then(|patches| tree.patched(&patches));
-        let Ok(patched) = patched else { return Ok(()) };
-        for name in patched.touched_files() {
-            let lines = patched.read(name).ok().flatten().map_or(0, |bytes| text::line_number(&bytes, bytes.len()));
-            prop_assert!(patched.added_lines(name).iter().all(|line| (1..lines).contains(line)));
+#[test]
+fn a_patch_that_applies_adds_and_removes_the_lines_that_it_says() {
+    const SOURCE: &str = "cwsr_trap_handler_gfx12.asm";
+    let tree = Tree::open(&data("tree")).unwrap();
+    let lines = |tree: &Tree| {
+        Some(
+            text::decode(&tree.read(SOURCE).ok()??)
+                .matches('\n')
+                .count(),
+        )
+    };
+    check(damaged(files("patches/good")), |bytes| {
+        let mut patches = Patches::default();
+        let read = patches.add(Path::new("fuzz"), &bytes, &mut Log::silent());
+        let Ok(patched) = read.and_then(|()| tree.patched(&patches.list)) else {
+            return Ok(false);
+        };
+        let is_source = |path: &Option<String>| {
+            path.as_ref()
+                .is_some_and(|it| it.rsplit('/').next() == Some(SOURCE))
+        };
+        let diffs = patches.list.iter().flat_map(|patch| &patch.diffs);
+        let diffs = Vec::from_iter(
+            diffs.filter(|diff| is_source(&diff.old_path) || is_source(&diff.new_path)),
+        );
+        // A damaged name may move the file, or its hunks.
+        if diffs
+            .iter()
+            .all(|diff| is_source(&diff.old_path) && is_source(&diff.new_path))
+        {
+            let hunks = diffs.iter().flat_map(|diff| &diff.hunks);
+            let growth =
+                hunks.map(|hunk| hunk.new_lines().len() as isize - hunk.old_lines().len() as isize);
+            prop_assert_eq!(
+                lines(&patched),
+                lines(&tree).unwrap().checked_add_signed(growth.sum())
+            );
         }
-    }
+        Ok(true)
+    });
+}
 
-    #[test]
-    fn a_size_limit_is_read_only_for_the_array_that_has_it(
-        device in damaged(vec![fs::read(data("tree/kfd_device.c")).unwrap()]),
-        private in damaged(vec![fs::read(data("tree/kfd_priv.h")).unwrap()]),
-    ) {
-        let driver = tree::Driver::new(&device, &private);
-        let name = "cwsr_trap_gfx12_hex";
-        prop_assert!(driver.uses(name) || driver.limit_bytes(name) == driver.limit_bytes("absent"));
-    }
+#[test]
+fn a_size_limit_is_read_only_for_the_array_that_has_it() {
+    let file = |name| damaged(vec![fs::read(data(name)).unwrap()]);
+    check(
+        (file("tree/kfd_device.c"), file("tree/kfd_priv.h")),
+        |(device, private)| {
+            let driver = tree::Driver::new(&device, &private);
+            let name = "cwsr_trap_gfx12_1_0_hex";
+            prop_assert!(
+                driver.arrays().any(|array| array.c_name() == name)
+                    || driver.limit_bytes(name) == driver.limit_bytes("absent")
+            );
+            Ok(driver.limit_bytes(name) == Ok(Some(4096)))
+        },
+    );
 }

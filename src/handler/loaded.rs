@@ -4,6 +4,7 @@ use cwsr_assembler::Image;
 use cwsr_isa::Target;
 
 use super::origin::Origin;
+use crate::array::ArrayName;
 use crate::code::Code;
 use crate::format;
 use crate::format::header::Header;
@@ -16,6 +17,10 @@ pub const DEFAULT_TARGET: Target = Target::Gfx12;
 pub struct Handler {
     pub words: Vec<u32>,
     pub target: Target,
+    /// The array that it is, which may name a silicon revision. Loose code has its target's name.
+    pub array: ArrayName,
+    /// Whether the tree's header has these words, if they were assembled from a tree.
+    pub matches_header: Option<bool>,
     /// The labels and the source map, if the words were assembled here.
     pub image: Option<Image>,
     /// The whole header, if the words were read from one.
@@ -35,10 +40,12 @@ impl Handler {
     }
 
     /// A handler that was assembled here.
-    pub fn assembled(image: Image, origin: Origin) -> Self {
+    pub fn assembled(image: Image, array: ArrayName, origin: Origin) -> Self {
         Self {
             words: image.words().to_vec(),
             target: image.target(),
+            array,
+            matches_header: None,
             image: Some(image),
             header: None,
             origin,

@@ -4,16 +4,13 @@ mod input;
 mod loaded;
 mod origin;
 
-use std::str::FromStr;
-
-use anyhow::{Context, Result};
-use cwsr_isa::Target;
+use anyhow::{Context, Result, bail, ensure};
 
 pub use self::loaded::{DEFAULT_TARGET, Handler};
 pub use self::origin::Origin;
 use crate::log::Log;
-use crate::source;
-use crate::tree::Tree;
+use crate::tree::{Catalogue, HEADER, Selection, Tree};
+use crate::{files, source};
 
 /// The built-in handler's main file, and all the files of `handlers/` by their paths.
 const BUILTIN_ENTRY: &str = "handlers/gfx12.asm";
@@ -29,49 +26,81 @@ impl Origin {
                     builtin_file(BUILTIN_ENTRY).context("this build has no built-in handler")?;
                 let image = source::assemble(BUILTIN_ENTRY, &text, DEFAULT_TARGET, defines, &read)
                     .into_image(log)?;
-                Ok(Handler::assembled(image, self.clone()))
+                Ok(Handler::assembled(
+                    image,
+                    DEFAULT_TARGET.into(),
+                    self.clone(),
+                ))
             }
-            Self::File {
-                path,
-                array,
-                target,
-                defines,
-            } => {
-                let target = target.as_deref().map(Target::from_str).transpose()?;
-                let request = input::Request {
-                    path,
-                    array: array.as_deref(),
-                    target,
-                    defines,
-                };
-                input::load(&request, self.clone(), log)
+            Self::File { path, .. } => {
+                ensure!(
+                    !path.is_dir(),
+                    "{} is a directory; for a kernel tree, name its {HEADER}",
+                    path.display()
+                );
+                self.load_file(&files::read(path)?, log)
             }
+            Self::Memory { description, .. } => bail!("{description} cannot be read again"),
             Self::Kernel {
                 tree,
                 patches,
                 array,
                 defines,
             } => {
-                let target = array
-                    .as_deref()
-                    .map_or(Ok(DEFAULT_TARGET), Target::from_str)?;
                 let (_, tree) = Tree::open_patched(tree, patches, log)?;
-                let catalogue = tree.catalogue(&[target], log)?;
-                let image = tree
-                    .assemble(&catalogue.recipes[0], defines)?
-                    .into_image(log)?;
-                let name = target.array_name();
-                let in_header = catalogue.header.array(name).map(|array| &*array.words);
+                let selection = Selection {
+                    arrays: vec![
+                        array
+                            .as_deref()
+                            .map_or(Ok(DEFAULT_TARGET.into()), str::parse)?,
+                    ],
+                    defines: defines.clone(),
+                };
+                let Catalogue {
+                    header,
+                    mut recipes,
+                    ..
+                } = tree.catalogue(&selection, log)?;
+                let recipe = recipes.swap_remove(0);
+                let image = tree.assemble(&recipe)?.into_image(log)?;
+                let name = recipe.array.c_name();
+                let is_same = header
+                    .array(&name)
+                    .is_some_and(|array| array.words == image.words());
                 // With -D, the user has asked for something other than the header.
-                if defines.is_empty() && in_header != Some(image.words()) {
+                if defines.is_empty() && !is_same {
                     log.warn(format_args!(
                         "{name} in the header is not what the source produces, and the source is used; \
                          `cwsr check` shows the difference"
                     ));
                 }
-                Ok(Handler::assembled(image, self.clone()))
+                Ok(Handler {
+                    matches_header: Some(is_same),
+                    ..Handler::assembled(image, recipe.array, self.clone())
+                })
             }
         }
+    }
+
+    /// Loads a file's handler from the contents of that file, as a pipe can be read only once.
+    pub(crate) fn load_file(&self, bytes: &[u8], log: &mut Log) -> Result<Handler> {
+        let Self::File {
+            path,
+            array,
+            target,
+            defines,
+        } = self
+        else {
+            bail!("{self} is not a file");
+        };
+        let target = target.as_deref().map(str::parse).transpose()?;
+        let request = input::Request {
+            path,
+            array: array.as_deref(),
+            target,
+            defines,
+        };
+        input::load(&request, bytes, self.clone(), log)
     }
 }
 

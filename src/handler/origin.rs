@@ -35,6 +35,12 @@ pub enum Origin {
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         defines: Vec<String>,
     },
+    /// Something that exists only in this run, such as a tree part of the way through a series.
+    #[serde(skip)]
+    Memory {
+        description: String,
+        defines: Vec<String>,
+    },
 }
 
 impl Origin {
@@ -49,10 +55,34 @@ impl Origin {
         origin
     }
 
+    /// Whether all that it names is there, and is neither a pipe nor one of this process's streams.
+    pub fn can_be_read_again(&self) -> bool {
+        let is_lasting = |path: &PathBuf| {
+            let is_stream = ["-", "/dev/fd", "/dev/stdin", "/proc"]
+                .iter()
+                .any(|it| path.starts_with(it));
+            !is_stream && path.to_str().is_some() && (path.is_file() || path.is_dir())
+        };
+        match self {
+            Self::Memory { .. } => false,
+            Self::Kernel { tree, .. } if !is_lasting(tree) => false,
+            _ => self.files().iter().all(is_lasting),
+        }
+    }
+
+    /// The macros that the user defined.
+    pub fn defines(&self) -> &[String] {
+        let (Self::Builtin { defines }
+        | Self::File { defines, .. }
+        | Self::Kernel { defines, .. }
+        | Self::Memory { defines, .. }) = self;
+        defines
+    }
+
     /// The input file, or the patches of a tree.
     pub fn files(&self) -> &[PathBuf] {
         match self {
-            Self::Builtin { .. } => &[],
+            Self::Builtin { .. } | Self::Memory { .. } => &[],
             Self::File { path, .. } => std::slice::from_ref(path),
             Self::Kernel { patches, .. } => patches,
         }
@@ -61,7 +91,7 @@ impl Origin {
     /// The files and directories that it names, without standard input.
     pub fn paths_mut(&mut self) -> impl Iterator<Item = &mut PathBuf> {
         let paths = match self {
-            Self::Builtin { .. } => Vec::new(),
+            Self::Builtin { .. } | Self::Memory { .. } => Vec::new(),
             Self::File { path, .. } => vec![path],
             Self::Kernel { tree, patches, .. } => patches.iter_mut().chain([tree]).collect(),
         };
@@ -71,9 +101,8 @@ impl Origin {
 
 impl fmt::Display for Origin {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let (Self::Builtin { defines } | Self::File { defines, .. } | Self::Kernel { defines, .. }) =
-            self;
         match self {
+            Self::Memory { description, .. } => write!(f, "{description}")?,
             Self::Builtin { .. } => write!(f, "the built-in handler")?,
             Self::File { path, .. } => write!(f, "{}", path.display())?,
             Self::Kernel { tree, patches, .. } => {
@@ -83,7 +112,7 @@ impl fmt::Display for Origin {
                     .try_for_each(|patch| write!(f, " + {}", patch.display()))?;
             }
         }
-        defines
+        self.defines()
             .iter()
             .try_for_each(|define| write!(f, " -D {define}"))
     }

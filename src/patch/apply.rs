@@ -1,7 +1,5 @@
 //! Applies hunks to a file in memory.
 
-use std::collections::BTreeSet;
-
 use anyhow::{Result, bail, ensure};
 
 use super::unified::{Change, Hunk};
@@ -35,18 +33,12 @@ impl Budget {
     }
 }
 
-/// A file that remembers which of its lines patches added.
+/// The lines of a file, as the hunks so far leave them.
 #[derive(Clone, Debug, Default)]
 pub struct PatchedFile {
-    lines: Vec<Line>,
+    lines: Vec<String>,
     /// Whether some hunk fitted only when white space was ignored.
     pub white_space_ignored: bool,
-}
-
-#[derive(Clone, Debug)]
-struct Line {
-    text: String,
-    added: bool,
 }
 
 /// Where the last hunk of one diff left off.
@@ -66,12 +58,8 @@ impl PatchedFile {
     pub fn new(bytes: &[u8]) -> Result<Self> {
         let text = text::decode(bytes);
         text::limit_lines(&text)?;
-        let line = |text: &str| Line {
-            text: text.to_owned(),
-            added: false,
-        };
         Ok(Self {
-            lines: text.lines().map(line).collect(),
+            lines: text.lines().map(str::to_owned).collect(),
             ..Self::default()
         })
     }
@@ -81,7 +69,7 @@ impl PatchedFile {
         let bytes: usize = self
             .lines
             .iter()
-            .map(|line| size_of::<Line>() + line.text.len())
+            .map(|line| size_of::<String>() + line.len())
             .sum();
         budget.spend(bytes * Budget::COPY_WEIGHT)
     }
@@ -91,20 +79,8 @@ impl PatchedFile {
     }
 
     pub fn bytes(&self) -> Vec<u8> {
-        let parts = self
-            .lines
-            .iter()
-            .flat_map(|line| [line.text.as_str(), "\n"]);
+        let parts = self.lines.iter().flat_map(|line| [line.as_str(), "\n"]);
         parts.collect::<String>().into_bytes()
-    }
-
-    /// The numbers, from 1, of the lines that patches added.
-    pub fn added_lines(&self) -> BTreeSet<usize> {
-        (1..)
-            .zip(&self.lines)
-            .filter(|(_, line)| line.added)
-            .map(|(number, _)| number)
-            .collect()
     }
 
     /// Applies a hunk at the nearest place where all its context matches, as `git apply` does.
@@ -130,10 +106,7 @@ impl PatchedFile {
             match change {
                 Change::Context => new.extend(replaced.next().cloned()),
                 Change::Removed => drop(replaced.next()),
-                Change::Added => {
-                    let text = text.trim_start_matches('\u{feff}').to_owned();
-                    new.push(Line { text, added: true });
-                }
+                Change::Added => new.push(text.trim_start_matches('\u{feff}').to_owned()),
             }
         }
         cursor.first_free = start + new.len();
@@ -178,7 +151,7 @@ impl PatchedFile {
             let compared = self.lines[start..].iter().zip(&wanted[..=matched]);
             budget.spend(
                 compared
-                    .map(|(line, wanted)| size_of::<Line>() + line.text.len() + wanted.len())
+                    .map(|(line, wanted)| size_of::<String>() + line.len() + wanted.len())
                     .sum(),
             )?;
         }
@@ -188,7 +161,7 @@ impl PatchedFile {
     fn matching_lines(&self, wanted: &[&str], start: usize, same: Comparison) -> usize {
         let pairs = self.lines.iter().skip(start).zip(wanted);
         pairs
-            .take_while(|(line, wanted)| same(&line.text, wanted.trim_start_matches('\u{feff}')))
+            .take_while(|(line, wanted)| same(line, wanted.trim_start_matches('\u{feff}')))
             .count()
     }
 
@@ -201,7 +174,7 @@ impl PatchedFile {
         match self.lines.get(start + matched) {
             Some(line) => format!(
                 "it expects `{wanted}` at line {number}, which has `{}`",
-                text::excerpt(&line.text)
+                text::excerpt(line)
             ),
             None => format!("it expects `{wanted}` at line {number}, past the end of the file"),
         }

@@ -10,6 +10,8 @@ use crate::text;
 pub struct Message {
     pub subject: Option<String>,
     pub body: String,
+    /// Why a part that may hold a diff is not in the body.
+    pub unread: Option<&'static str>,
 }
 
 impl Message {
@@ -23,25 +25,26 @@ impl Message {
         prefix.is_some_and(|prefix| prefix.eq_ignore_ascii_case("re:"))
     }
 
-    /// The subject of a numbered part of a series.
-    pub fn subject_in_series(&self) -> Option<&str> {
-        self.subject
-            .as_deref()
-            .filter(|_| self.position().is_some() && !self.is_reply())
+    /// Whether its subject says that it is a patch.
+    pub fn announces_patch(&self) -> bool {
+        self.tags().is_some() && !self.is_reply()
     }
 
     /// The two numbers of `[PATCH v3 2/5]`.
-    fn position(&self) -> Option<(u32, u32)> {
-        let (tags, _) = self
-            .subject
-            .as_deref()?
-            .split_once("PATCH")?
-            .1
-            .split_once(']')?;
-        tags.split([' ', ',']).find_map(|tag| {
+    pub fn position(&self) -> Option<(u32, u32)> {
+        self.tags()?.split([' ', ',']).find_map(|tag| {
             let (number, total) = tag.split_once('/')?;
             Some((number.parse().ok()?, total.parse().ok()?))
         })
+    }
+
+    /// What stands in the brackets of `[PATCH v3 2/5]` or `[RFC 1/2]`.
+    fn tags(&self) -> Option<&str> {
+        let brackets = self.subject.as_deref()?.split('[').skip(1);
+        let tags = brackets.filter_map(|rest| Some(rest.split_once(']')?.0));
+        let is_patch =
+            |tags: &&str| tags.to_ascii_uppercase().contains("PATCH") || tags.contains("RFC");
+        tags.filter(is_patch).max_by_key(|tags| tags.contains('/'))
     }
 }
 
@@ -58,12 +61,15 @@ pub fn messages(bytes: &[u8]) -> Result<Vec<Message>> {
         return Ok(vec![Message {
             subject: None,
             body: whole,
+            unread: None,
         }]);
     }
     let decode = |(index, mail)| {
+        let contents = mime::read(mail).with_context(|| format!("mail {}", index + 1))?;
         Ok(Message {
             subject: mime::subject(mail),
-            body: mime::text(mail).with_context(|| format!("mail {}", index + 1))?,
+            body: contents.text,
+            unread: contents.unread,
         })
     };
     mails.into_iter().enumerate().map(decode).collect()

@@ -8,7 +8,7 @@ use mail_parser::decoders::base64::base64_decode;
 use mail_parser::decoders::quoted_printable::quoted_printable_decode;
 use mail_parser::{MessageParser, MimeHeaders};
 
-use crate::text;
+use crate::{files, text};
 
 const MAX_PARTS: usize = 1000;
 /// Forwarding a mail as an attachment takes two levels.
@@ -20,15 +20,22 @@ pub fn subject(mail: &str) -> Option<String> {
 }
 
 /// The body and the attachments, of forwarded mail too, with their encodings undone.
-pub fn text(mail: &str) -> Result<String> {
+pub fn read(mail: &str) -> Result<Contents> {
     let mut reader = Reader::default();
     reader.read(mail, ("text", "plain"), 0)?;
-    Ok(reader.text)
+    Ok(reader.contents)
+}
+
+#[derive(Debug, Default)]
+pub struct Contents {
+    pub text: String,
+    /// Why a part that may hold a diff is not in the text.
+    pub unread: Option<&'static str>,
 }
 
 #[derive(Default)]
 struct Reader {
-    text: String,
+    contents: Contents,
     parts: usize,
 }
 
@@ -55,18 +62,37 @@ impl Reader {
                     "digest" => ("message", "rfc822"),
                     _ => ("text", "plain"),
                 };
+                let (start, unread) = (self.contents.text.len(), self.contents.unread);
                 for part in parts(body, boundary)? {
                     self.read(part, default_type, depth + 1)?;
                 }
+                // Alternatives say the same, so one that has the diff is enough.
+                if subtype == "alternative" && self.contents.text[start..].contains("\n@@ -") {
+                    self.contents.unread = unread;
+                }
             }
             (("message", "rfc822" | "global"), _) => {
-                self.read(&decoded()?, ("text", "plain"), depth + 1)?;
+                self.read(&text::decode(&decoded()?), ("text", "plain"), depth + 1)?;
             }
-            (("text", "html"), _) => {}
+            (("text", "html"), _) => {
+                let html = text::decode(&decoded()?);
+                if html.contains("@@") || html.contains("diff --git") {
+                    self.contents.unread =
+                        Some("has a diff in HTML; it must be sent as plain text");
+                }
+            }
             _ => {
-                self.text += &decoded()?;
-                if !self.text.ends_with('\n') {
-                    self.text.push('\n');
+                let bytes = decoded()?;
+                if files::is_compressed(&bytes) {
+                    self.contents.unread = Some("has a compressed attachment; unpack it first");
+                    return Ok(());
+                }
+                if text::reject_unmarked_utf16(&bytes).is_err() {
+                    self.contents.unread = Some("has a part in UTF-16 with no byte-order mark");
+                }
+                self.contents.text += &text::decode(&bytes);
+                if !self.contents.text.ends_with('\n') {
+                    self.contents.text.push('\n');
                 }
             }
         }
@@ -109,13 +135,13 @@ fn parts<'a>(body: &'a str, boundary: &str) -> Result<Vec<&'a str>> {
 }
 
 /// Ignores the declared character set: a patch holds the bytes of its files, whatever the mail says.
-fn decode(body: &str, encoding: Option<&str>) -> Result<String> {
+fn decode(body: &str, encoding: Option<&str>) -> Result<Vec<u8>> {
     let bytes = match encoding.map(str::to_ascii_lowercase).as_deref() {
         Some("base64") => base64_decode(body.as_bytes()),
         Some("quoted-printable") => quoted_printable_decode(body.as_bytes()),
-        _ => return Ok(body.to_owned()),
+        _ => return Ok(body.into()),
     };
-    Ok(text::decode(&bytes.context(DAMAGED)?))
+    bytes.context(DAMAGED)
 }
 
 #[cfg(test)]
@@ -123,6 +149,10 @@ mod tests {
     use super::*;
 
     const FORWARD: &str = "Content-Type: message/rfc822\n";
+
+    fn text(mail: &str) -> Result<String> {
+        read(mail).map(|contents| contents.text)
+    }
 
     fn refusal(mail: &str) -> String {
         text(mail).unwrap_err().to_string()

@@ -3,6 +3,7 @@
 use std::iter::Peekable;
 use std::str::Lines;
 
+use super::unread;
 use crate::text;
 
 /// The changes to one file.
@@ -60,8 +61,19 @@ impl Hunk {
     }
 }
 
+/// What a text holds.
+#[derive(Debug, Default)]
+pub struct Parsed {
+    pub diffs: Vec<FileDiff>,
+    /// The sort of a diff that cannot be read, before the first that can.
+    pub unread_before: Option<&'static str>,
+    /// The same, after it.
+    pub unread_after: Option<&'static str>,
+}
+
 /// Every file's diff in `text`.
-pub fn parse(text: &str) -> Vec<FileDiff> {
+pub fn parse(text: &str) -> Parsed {
+    let (mut unread_before, mut unread_after) = (None, None);
     let mut diffs: Vec<FileDiff> = Vec::new();
     let mut lines = text.lines().peekable();
     while let Some(line) = lines.next() {
@@ -71,10 +83,21 @@ pub fn parse(text: &str) -> Vec<FileDiff> {
             diff
         } else {
             // Dropping a hunk that has come loose would check half of a patch.
-            if let (Some(diff), Some(_)) = (diffs.last_mut(), hunk_counts(line)) {
-                let problem = format!("stray text comes before `{}`", text::excerpt(line));
-                diff.damage.get_or_insert(problem);
+            let mut found = unread::recognise(line, lines.peek().unwrap_or(&""));
+            match (diffs.last_mut(), hunk_counts(line)) {
+                (Some(diff), Some(_)) => {
+                    let problem = format!("stray text comes before `{}`", text::excerpt(line));
+                    diff.damage.get_or_insert(problem);
+                }
+                (None, Some(_)) => found = Some("hunks without the names of their files"),
+                _ => {}
             }
+            let unread = if diffs.is_empty() {
+                &mut unread_before
+            } else {
+                &mut unread_after
+            };
+            *unread = unread.or(found);
             continue;
         };
         while let Some(heading) = lines.next_if(|line| line.starts_with("@@")) {
@@ -90,7 +113,11 @@ pub fn parse(text: &str) -> Vec<FileDiff> {
         }
         diffs.push(diff);
     }
-    diffs
+    Parsed {
+        diffs,
+        unread_before,
+        unread_after,
+    }
 }
 
 fn git_headers(paths: &str, lines: &mut Peekable<Lines>) -> FileDiff {

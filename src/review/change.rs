@@ -1,37 +1,34 @@
 //! What a patch does to each array of a tree, short of running it.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
-
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use cwsr_assembler::Image;
 use cwsr_isa::Target;
 
+use super::edits::Edits;
+use super::series::Version;
+use crate::array::ArrayName;
 use crate::code::Code;
-use crate::diff::Diff;
+use crate::diff::{Diff, Side};
 use crate::handler::{Handler, Origin};
-use crate::log::Log;
 use crate::survey::{Entry, Survey};
-use crate::tree::{self, HEADER, Tree};
+use crate::tree::{self, Selection};
 
 /// A tree before and after some patches.
-pub struct Comparison {
-    root: PathBuf,
-    pub patches: Vec<PathBuf>,
-    header: PathBuf,
-    before: Survey,
-    after: Survey,
-    wanted: Vec<Target>,
-    /// The lines that the patches added to each file that they touched.
-    added: BTreeMap<String, BTreeSet<usize>>,
-    /// The changed arrays and sources that `cwsr` knows no target for.
-    pub unjudged: Vec<String>,
+pub struct Comparison<'a> {
+    before: &'a Version,
+    after: &'a Version,
+    selection: &'a Selection,
+    pub edits: Edits,
+    /// The arrays and sources that the patches may change and `cwsr` cannot build, each with why.
+    pub unjudged: Vec<(String, String)>,
 }
 
 /// One array. At least one side has it.
 pub struct Change<'a> {
-    comparison: &'a Comparison,
+    comparison: &'a Comparison<'a>,
+    pub array: &'a ArrayName,
     pub target: Target,
+    /// For an array with a new name, the one of its instruction set that it takes over from.
     before: Option<&'a Entry>,
     pub after: Option<&'a Entry>,
 }
@@ -50,80 +47,106 @@ pub enum Hex {
     Removed,
 }
 
-impl Comparison {
-    pub fn new(root: &Path, wanted: &[Target], patches: &[PathBuf], log: &mut Log) -> Result<Self> {
-        let (old_tree, new_tree) = Tree::open_patched(root, patches, log)?;
-        let after = Survey::new(&new_tree, wanted, log)?;
-        ensure!(
-            after.entries.iter().all(|entry| entry.image.is_some()),
-            "there is no review without the code of every array; --array picks the others"
-        );
-        // The old tree lacks an array that the patch brings.
-        let before =
-            Survey::new(&old_tree, wanted, log).or_else(|_| Survey::new(&old_tree, &[], log))?;
-
-        let added = new_tree
-            .touched_files()
-            .map(|name| (name.to_owned(), new_tree.added_lines(name)));
-        let added: BTreeMap<_, _> = added.collect();
-        let words =
-            |survey: &Survey, name: &str| survey.header.array(name).map(|it| it.words.clone());
-        let arrays =
-            (after.unknown.iter()).filter(|name| words(&before, name) != words(&after, name));
-        let is_built = |name: &str| {
-            let images = [&before, &after]
-                .into_iter()
-                .flat_map(|it| &it.entries)
-                .flat_map(|it| &it.image);
-            images.flat_map(Image::files).any(|file| file.0 == name)
+impl<'a> Comparison<'a> {
+    pub fn new(before: &'a Version, after: &'a Version, selection: &'a Selection) -> Result<Self> {
+        let edits = Edits::new(&before.tree, &after.tree)?;
+        let unjudged = match selection.arrays.is_empty() {
+            true => unjudged(&before.survey, &after.survey, &edits),
+            false => Vec::new(),
         };
-        let sources = (added.keys().filter(|_| wanted.is_empty()))
-            .filter(|name| *name != HEADER && tree::is_handler_file(name) && !is_built(name));
         Ok(Comparison {
-            root: root.to_owned(),
-            patches: patches.to_vec(),
-            header: old_tree.path(HEADER),
-            wanted: wanted.to_vec(),
-            unjudged: arrays.chain(sources).cloned().collect(),
             before,
             after,
-            added,
+            selection,
+            edits,
+            unjudged,
         })
     }
 
     pub fn changes(&self) -> Vec<Change<'_>> {
-        let mut changes: Vec<Change> = Vec::new();
-        for entry in self.after.entries.iter().chain(&self.before.entries) {
-            let target = entry.recipe.target;
-            let is_wanted = self.wanted.is_empty() || self.wanted.contains(&target);
-            if is_wanted && changes.iter().all(|change| change.target != target) {
-                let [before, after] = [&self.before, &self.after]
-                    .map(|survey| survey.entries.iter().find(|it| it.recipe.target == target));
-                changes.push(Change {
-                    comparison: self,
-                    target,
-                    before,
-                    after,
-                });
-            }
-        }
-        changes
+        let (old, new) = (&self.before.survey.entries, &self.after.survey.entries);
+        let is_gone = |entry: &&Entry| new.iter().all(|it| it.recipe.array != entry.recipe.array);
+        let kept = new.iter().map(|entry| {
+            let same = old.iter().find(|it| it.recipe.array == entry.recipe.array);
+            let mut kin = old
+                .iter()
+                .filter(|it| it.recipe.target == entry.recipe.target);
+            // A further revision starts from the faults of the code that its chip has been running.
+            let before = same.or(kin.clone().find(is_gone)).or(kin.next_back());
+            (entry, before, Some(entry))
+        });
+        let gone = old
+            .iter()
+            .filter(is_gone)
+            .map(|entry| (entry, Some(entry), None));
+        let selected = kept
+            .chain(gone)
+            .filter(|(entry, ..)| self.selection.has(&entry.recipe.array));
+        let change = |(entry, before, after): (&'a Entry, _, _)| Change {
+            comparison: self,
+            array: &entry.recipe.array,
+            target: entry.recipe.target,
+            before,
+            after,
+        };
+        selected.map(change).collect()
+    }
+
+    /// The selected arrays whose source does not assemble after the patches.
+    pub fn unbuilt(&self) -> Vec<&ArrayName> {
+        let failed = self
+            .after
+            .survey
+            .entries
+            .iter()
+            .filter(|entry| entry.image.is_none());
+        failed
+            .map(|entry| &entry.recipe.array)
+            .filter(|array| self.selection.has(array))
+            .collect()
     }
 
     pub fn is_added(&self, file: &str, line: usize) -> bool {
-        self.added
-            .get(file)
-            .is_some_and(|lines| lines.contains(&line))
+        self.edits.has(Side::New, file, line)
     }
 
     pub fn touches_header(&self) -> bool {
-        self.added.contains_key(HEADER)
+        let text = |version: &Version| crate::text::decode(version.survey.header.bytes());
+        !text(self.before).lines().eq(text(self.after).lines())
     }
 
     /// Whether `--array` left some arrays out.
     pub fn is_partial(&self) -> bool {
-        !self.wanted.is_empty()
+        !self.selection.arrays.is_empty()
     }
+}
+
+fn unjudged(before: &Survey, after: &Survey, edits: &Edits) -> Vec<(String, String)> {
+    let mut unjudged = Vec::new();
+    for array in &after.unknown {
+        let [old, new] =
+            [before, after].map(|it| it.header.array(&array.c_name).map(|it| &it.words));
+        let is_new = before.unknown.iter().all(|it| it.c_name != array.c_name);
+        if is_new || old != new || array.sources.iter().any(|source| edits.touches(source)) {
+            unjudged.push((array.c_name.clone(), array.reason.clone()));
+        }
+    }
+    let images = Vec::from_iter(after.entries.iter().flat_map(|entry| &entry.image));
+    let is_built = |name: &str| {
+        images
+            .iter()
+            .flat_map(|it| it.files())
+            .any(|file| file.0 == name)
+    };
+    let is_unbuilt = |name: &&str| tree::is_handler_file(name) && !is_built(name);
+    // An included file that no image has may be under a false `#if`, or be an unknown array's.
+    let may_be_unknown = |name: &&str| !after.unknown.is_empty() && !is_built(name);
+    let names = edits
+        .files()
+        .map(|(name, _)| name)
+        .filter(|name| is_unbuilt(name) || may_be_unknown(name));
+    unjudged.extend(names.map(|name| (name.to_owned(), "cwsr knows no target for it".to_owned())));
+    unjudged
 }
 
 fn in_header(entry: Option<&Entry>) -> Option<&[u32]> {
@@ -137,9 +160,20 @@ fn assembled(entry: Option<&Entry>) -> Option<&[u32]> {
 impl<'a> Change<'a> {
     pub fn is_affected(&self) -> bool {
         let is_too_large = |entry: Option<&Entry>| entry.is_some_and(Entry::is_too_large);
-        in_header(self.before) != in_header(self.after)
+        self.predecessor().is_some()
+            || in_header(self.before) != in_header(self.after)
             || assembled(self.before) != assembled(self.after)
             || is_too_large(self.before) != is_too_large(self.after)
+    }
+
+    /// The array that it is compared with, if that has another name.
+    pub fn predecessor(&self) -> Option<&'a ArrayName> {
+        Some(&self.before?.recipe.array).filter(|&name| name != self.array)
+    }
+
+    /// Whether the patch changes what the source produces.
+    pub fn changes_source_code(&self) -> bool {
+        assembled(self.before) != assembled(self.after)
     }
 
     /// Whether the patch edits a file that the array is built from.
@@ -147,13 +181,16 @@ impl<'a> Change<'a> {
         let images = self.after.iter().flat_map(|entry| &entry.image);
         images
             .flat_map(Image::files)
-            .any(|file| self.comparison.added.contains_key(file.0))
+            .any(|file| self.comparison.edits.touches(file.0))
     }
 
     pub fn hex(&self) -> Hex {
         match self.after {
             None => Hex::Removed,
             Some(entry) if entry.is_up_to_date() => Hex::Matches,
+            Some(entry) if entry.in_header.is_none() && self.predecessor().is_some() => {
+                Hex::NotRegenerated
+            }
             _ if in_header(self.before) != in_header(self.after) => Hex::Mismatch,
             _ if assembled(self.before) != assembled(self.after) => Hex::NotRegenerated,
             _ => Hex::AlreadyStale,
@@ -162,11 +199,6 @@ impl<'a> Change<'a> {
 
     pub fn is_too_large(&self) -> bool {
         self.after.is_some_and(Entry::is_too_large)
-    }
-
-    /// Whether the driver would build, and load what the source says.
-    pub fn is_sound(&self) -> bool {
-        !matches!(self.hex(), Hex::Mismatch | Hex::NotRegenerated) && !self.is_too_large()
     }
 
     /// The words that the driver loaded before the patch, with their source if it produces them.
@@ -197,27 +229,28 @@ impl<'a> Change<'a> {
     pub fn diff(&self) -> Option<Diff<'a>> {
         let ((words, image), new) = (self.old_code()?, self.new_image()?);
         self.changes_code().then(|| {
-            Diff::new(
-                Code::new(words, self.target, image),
-                Code::new(new.words(), self.target, Some(new)),
-            )
+            let old = Code::new(words, self.target, image);
+            let mut diff = Diff::new(old, Code::new(new.words(), self.target, Some(new)));
+            diff.fold_expansions(|side, file, line| self.comparison.edits.has(side, file, line));
+            diff
         })
     }
 
+    /// The code from before the patch, under this array's name so that both run on one chip.
     pub fn old_handler(&self) -> Option<Handler> {
         let (words, image) = self.old_code()?;
-        let origin = match image {
-            Some(_) => self.origin(&[]),
-            None => Origin::File {
-                path: self.comparison.header.clone(),
-                array: Some(self.target.name().to_owned()),
-                target: None,
+        let origin = match self.predecessor() {
+            Some(name) => Origin::Memory {
+                description: format!("{name} before the patch"),
                 defines: Vec::new(),
             },
+            None => self.comparison.before.origin(self.array, image.is_some()),
         };
         Some(Handler {
             words: words.to_vec(),
             target: self.target,
+            array: self.array.clone(),
+            matches_header: Some(true),
             image: image.cloned(),
             header: None,
             origin,
@@ -225,18 +258,10 @@ impl<'a> Change<'a> {
     }
 
     pub fn new_handler(&self) -> Option<Handler> {
-        Some(Handler::assembled(
-            self.new_image()?.clone(),
-            self.origin(&self.comparison.patches),
-        ))
-    }
-
-    fn origin(&self, patches: &[PathBuf]) -> Origin {
-        Origin::Kernel {
-            tree: self.comparison.root.clone(),
-            patches: patches.to_vec(),
-            array: Some(self.target.name().to_owned()),
-            defines: Vec::new(),
-        }
+        let origin = self.comparison.after.origin(self.array, true);
+        Some(Handler {
+            matches_header: Some(self.hex() == Hex::Matches),
+            ..Handler::assembled(self.new_image()?.clone(), self.array.clone(), origin)
+        })
     }
 }

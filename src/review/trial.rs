@@ -15,6 +15,9 @@ use crate::run::Run;
 use crate::saved::{self, SavedFailure};
 use crate::status::Status;
 
+/// Runs the cases on one side.
+pub type Verifier = dyn Fn(&Program, &Model, &Options) -> Result<Report> + Sync;
+
 pub struct Trial {
     /// `None` for a new array.
     pub before: Option<Side>,
@@ -64,6 +67,11 @@ pub struct Item<'a> {
 impl Age {
     pub const ALL: [Age; 3] = [Age::New, Age::Fixed, Age::AlreadyThere];
 
+    /// Whether such a finding fails a review.
+    pub fn fails(self) -> bool {
+        self == Age::New
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Age::New => "new",
@@ -80,12 +88,12 @@ impl Trial {
         model: &Model,
         options: &Options,
         out: &Path,
-        verify: &dyn Fn(&Program, &Model, &Options) -> Result<Report>,
+        verify: &Verifier,
     ) -> Result<Option<Trial>> {
         let Some(handler) = change.new_handler().filter(|_| change.changes_code()) else {
             return Ok(None);
         };
-        let name = change.target.name();
+        let name = change.array.as_str();
         let mut after = match Side::new(handler, out.join(name)) {
             Err(ProgramError::NotEmulated(_)) => return Ok(None),
             other => other?,
@@ -221,6 +229,10 @@ fn sort(before: Option<&mut Side>, after: &mut Side, model: &Model) -> Vec<Sorte
     for failure in std::mem::take(&mut before.report.failures) {
         let (age, other_side, failure, side) = match after.retry(&failure, model) {
             Retry::Shows(again) => (Age::AlreadyThere, None, *again, &mut *after),
+            // The old handler never claimed to take such waves.
+            Retry::Lacks(_) if failure.case.is_dynamic() && !before.program.allocates_vgprs() => {
+                continue;
+            }
             Retry::Lacks(outcome) => (Age::Fixed, Some(outcome), failure, &mut *before),
         };
         sorted.push(Sorted {

@@ -1,23 +1,40 @@
 //! Works out which arrays a tree has, and how each is built.
 
-use anyhow::{Context, Result, bail};
+use std::collections::BTreeSet;
+
+use anyhow::{Context, Result, bail, ensure};
 use cwsr_isa::Target;
 
 use super::directory::Tree;
 use super::limits::{DEVICE_FILE, Driver, PRIVATE_FILE, Unreadable};
-use super::names::{HEADER, STEM};
-use crate::format::c_tokens;
-use crate::format::header::{self, Header};
+use super::names::HEADER;
+use super::sources::{Source, source_of, usual_source};
+use crate::array::ArrayName;
+use crate::format::header::Header;
 use crate::log::Log;
 use crate::source::{self, Assembled};
-use crate::{files, text};
+
+/// Each is assembled and kept. Linux has a dozen.
+const MAX_ARRAYS: usize = 64;
+
+/// Which of a tree's arrays to build, and how.
+#[derive(Clone, Debug, Default)]
+pub struct Selection {
+    /// Every array if there is none.
+    pub arrays: Vec<ArrayName>,
+    /// Macros, as `-D` takes them.
+    pub defines: Vec<String>,
+}
 
 /// How one array is built.
 #[derive(Clone, Debug)]
 pub struct Recipe {
+    pub array: ArrayName,
     pub target: Target,
     /// The name in the tree of its source.
     pub source: String,
+    /// The user's macros, and `ASIC_FAMILY` where it is not the target's.
+    pub defines: Vec<String>,
     /// The most bytes that the driver allows it.
     pub limit_bytes: u64,
 }
@@ -28,84 +45,98 @@ pub struct Catalogue {
     pub header: Header,
     /// The arrays asked for: those of the header in its order, then any that it lacks.
     pub recipes: Vec<Recipe>,
-    /// The C names of the header's arrays that no target builds, if every array was asked for.
-    pub unknown: Vec<String>,
+    /// The arrays that cannot be built, if every array was asked for.
+    pub unknown: Vec<UnknownArray>,
 }
 
-/// A source, and the targets whose `ASIC_FAMILY` it defines.
-struct Source {
-    name: String,
-    families: Vec<Target>,
+#[derive(Debug)]
+pub struct UnknownArray {
+    pub c_name: String,
+    pub reason: String,
+    /// The sources that it may be built from.
+    pub sources: Vec<String>,
+}
+
+impl Selection {
+    /// Whether it takes an array.
+    pub fn has(&self, array: &ArrayName) -> bool {
+        let mut named = self.arrays.iter();
+        self.arrays.is_empty() || named.any(|name| name == array || name.first_revision() == *array)
+    }
 }
 
 impl Tree {
-    /// The arrays for some targets, or with none, every array that the header has or the driver uses.
-    pub fn catalogue(&self, wanted: &[Target], log: &mut Log) -> Result<Catalogue> {
+    /// The selected arrays, or every array that the header has or ought to have.
+    pub fn catalogue(&self, selection: &Selection, log: &mut Log) -> Result<Catalogue> {
         let header = self.header()?;
         let sources = self.sources()?;
         let [device_file, private_file] =
             [DEVICE_FILE, PRIVATE_FILE].map(|name| self.driver_file(name, log));
         let driver = Driver::new(&device_file, &private_file);
 
-        let mut listed = Vec::new();
-        let mut unknown = Vec::new();
-        for array in header.arrays() {
-            match header::target_of(&array.name) {
-                Some(target) => listed.push(target),
-                None if wanted.is_empty() => unknown.push(array.name.clone()),
-                None => {}
+        let all = expected_arrays(&header, &driver, &sources);
+        let mut listed: Vec<_> = all
+            .iter()
+            .filter(|array| selection.has(array))
+            .cloned()
+            .collect();
+        for array in &selection.arrays {
+            if !listed.contains(array) && !listed.contains(&array.first_revision()) {
+                listed.push(array.clone());
             }
         }
-        for target in Target::ALL {
-            let is_needed = wanted.contains(&target) || driver.uses(target.array_name());
-            if is_needed && !listed.contains(&target) {
-                listed.push(target);
-            }
-        }
-        listed.retain(|target| wanted.is_empty() || wanted.contains(target));
-
+        let is_whole = selection.arrays.is_empty();
+        let is_family_given = source::family_in(&selection.defines).is_some();
+        let foreign = header
+            .arrays()
+            .iter()
+            .filter(|it| is_whole && ArrayName::from_c_name(&it.name).is_none());
+        let mut unknown: Vec<_> = foreign
+            .map(|it| UnknownArray::new(it.name.clone(), NO_TARGET, &[]))
+            .collect();
         let mut recipes = Vec::new();
-        for target in listed {
-            let array = target.array_name();
-            let source = match source_of(target, &sources) {
-                Some(source) if header.array(array).is_some() || source.builds(target) => source,
-                _ if header.array(array).is_some() => {
-                    bail!(
-                        "{} is missing, and no other source builds {array}",
-                        self.describe(&usual_source(target))
-                    )
+        for array in listed {
+            let name = array.c_name();
+            let in_header = header.array(&name);
+            let source = source_of(&array, &sources, is_family_given)
+                .filter(|source| in_header.is_some() || source.claims(&array) || is_family_given);
+            let (Some(target), Some(source)) = (array.target(), source) else {
+                let (reason, likely) = self.why_unbuilt(&array, &header, &sources)?;
+                if !is_whole {
+                    array.known_target()?;
+                    bail!("{name} cannot be built: {reason}");
                 }
-                _ => bail!(
-                    "{} has no {array}, and no source builds it",
-                    self.describe(HEADER)
-                ),
+                unknown.push(UnknownArray::new(name, &reason, &likely));
+                continue;
             };
-            let limit_bytes = match driver.limit_bytes(array) {
-                Ok(limit) => limit.unwrap_or(usual_limit_bytes(target)),
-                Err(Unreadable) => {
-                    let limit = usual_limit_bytes(target);
-                    log.warn(format!(
-                        "cannot work out the driver's limit on {array}; assuming {limit} bytes"
-                    ));
-                    limit
-                }
-            };
+            ensure!(
+                recipes.len() < MAX_ARRAYS,
+                "the tree is over the limit of {MAX_ARRAYS} arrays"
+            );
+            if let Some(condition) = in_header.and_then(|it| it.condition.as_ref()) {
+                log.warn(format_args!(
+                    "{name} is under `{condition}`, and is taken to be compiled"
+                ));
+            }
+            // Until gfx10.3 came, and the first array was renamed, `gfx10` was that of gfx10.1.
+            let is_old_name = array == Target::Gfx10.into()
+                && !source.claims(&array)
+                && !all.contains(&Target::Nv1x.into());
+            let target = if is_old_name { Target::Nv1x } else { target };
             recipes.push(Recipe {
                 target,
                 source: source.name.clone(),
-                limit_bytes,
+                defines: source::with_family(
+                    &selection.defines,
+                    array.family_among(&source.families),
+                    target,
+                ),
+                limit_bytes: limit_bytes(&driver, &name, target, log),
+                array,
             });
         }
-        if wanted.is_empty() {
-            let unused = sources
-                .iter()
-                .filter(|source| recipes.iter().all(|recipe| recipe.source != source.name));
-            for source in unused {
-                log.warn(format_args!(
-                    "no array that cwsr knows is built from {}",
-                    source.name
-                ));
-            }
+        if is_whole {
+            warn_of_unused(&sources, &recipes, &unknown, log);
         }
         Ok(Catalogue {
             header,
@@ -115,41 +146,61 @@ impl Tree {
     }
 
     /// Assembles one array's source. The image names files as the tree does.
-    pub fn assemble(&self, recipe: &Recipe, defines: &[String]) -> Result<Assembled> {
+    pub fn assemble(&self, recipe: &Recipe) -> Result<Assembled> {
         let text = self.read(&recipe.source)?;
         let text = text.with_context(|| format!("{} is missing", self.describe(&recipe.source)))?;
         Ok(source::assemble(
             &recipe.source,
             &text,
             recipe.target,
-            defines,
+            &recipe.defines,
             self,
         ))
     }
 
-    fn sources(&self) -> Result<Vec<Source>> {
-        let source = |name: String| {
-            let bytes = self.read(&name)?.unwrap_or_default();
-            Ok(Source {
-                name,
-                families: families_defined(&text::decode(&bytes)),
-            })
+    /// The reason, and the sources that the array may be from. For a target's own array, the tree
+    /// is at fault, and that is an error.
+    fn why_unbuilt<'s>(
+        &self,
+        array: &ArrayName,
+        header: &Header,
+        sources: &'s [Source],
+    ) -> Result<(String, Vec<&'s Source>)> {
+        let name = array.c_name();
+        let mut reason = match array.target() {
+            Some(target) if *array == target.into() => match header.array(&name) {
+                Some(_) => bail!("{} is missing, and no other source builds {name}", self.describe(&usual_source(target))),
+                None => bail!("{} has no {name}, and no source builds it", self.describe(HEADER)),
+            },
+            Some(_) => "no source defines an ASIC_FAMILY like its name; give --array and -D ASIC_FAMILY=NAME",
+            None => NO_TARGET,
+        }
+        .to_owned();
+        if header.array(&name).is_none() {
+            reason += &format!(", and {HEADER} lacks it");
+        }
+        let is_own = |source: &&Source| {
+            source.claims(array) || source.name.ends_with(&format!("_{array}.asm"))
         };
-        self.source_names()?.into_iter().map(source).collect()
+        let mut likely: Vec<_> = sources.iter().filter(is_own).collect();
+        if likely.is_empty() {
+            likely.extend(sources);
+        }
+        Ok((reason, likely))
     }
 
-    /// Only the limits come from these files, so trouble with them stops nothing.
+    /// The arrays can be built without these files, so trouble with them stops nothing.
     fn driver_file(&self, name: &str, log: &mut Log) -> Vec<u8> {
         /// All the tokens are held at once. The real files have about 60 KiB.
         const MAX_BYTES: usize = 2 << 20;
         let mut doubt = |cause| {
             log.warn(format_args!(
-                "the size limits may not be the driver's: {cause}"
+                "the arrays and their size limits may not be the driver's: {cause}"
             ))
         };
         let bytes = self.read(name).unwrap_or_else(|error| {
             doubt(format!("{error:#}"));
-            files::read_regular(&self.path(name)).unwrap_or_default()
+            self.read_unpatched(name).unwrap_or_default()
         });
         let bytes = bytes.unwrap_or_default();
         if bytes.len() > MAX_BYTES {
@@ -163,55 +214,86 @@ impl Tree {
     }
 }
 
-impl Source {
-    fn builds(&self, target: Target) -> bool {
-        self.families.contains(&target)
-            || (target.asic_family().is_none() && self.name == usual_source(target))
+const NO_TARGET: &str = "cwsr knows no target for it";
+
+impl UnknownArray {
+    fn new(c_name: String, reason: &str, sources: &[&Source]) -> UnknownArray {
+        UnknownArray {
+            c_name,
+            reason: reason.to_owned(),
+            sources: sources.iter().map(|source| source.name.clone()).collect(),
+        }
     }
 }
 
-/// The targets whose `ASIC_FAMILY` a source defines.
-pub fn families_defined(source: &str) -> Vec<Target> {
-    let target = |name: c_tokens::Token| {
-        Target::ALL
-            .into_iter()
-            .find(|&target| target.asic_family().is_some_and(|family| name.is(family)))
-    };
-    // The families stand at the top, and there is no need to read all the code below them.
-    let last = source.rfind("define").unwrap_or(0);
-    let end = source[last..]
-        .find('\n')
-        .map_or(source.len(), |length| last + length);
-    c_tokens::definitions(&source.as_bytes()[..end])
-        .filter_map(|(name, _)| target(name))
-        .collect()
+/// The header's arrays, and then those that the driver uses. Where there is no driver to say, the
+/// sources do.
+fn expected_arrays(header: &Header, driver: &Driver, sources: &[Source]) -> Vec<ArrayName> {
+    let arrays = header.arrays().iter();
+    let mut all: Vec<_> = arrays
+        .filter_map(|array| ArrayName::from_c_name(&array.name))
+        .collect();
+    let mut more: BTreeSet<_> = driver.arrays().collect();
+    if more.is_empty() {
+        more.extend(sources.iter().flat_map(Source::arrays));
+        // A chip's bare name and its first revision are one array.
+        for array in more.clone() {
+            let first = array.first_revision();
+            if all.contains(&array) {
+                more.remove(&first);
+            } else if more.contains(&first) || all.contains(&first) {
+                more.remove(&array);
+            }
+        }
+    }
+    for array in &all {
+        more.remove(array);
+    }
+    let mut more = Vec::from_iter(more);
+    more.sort_by_key(ArrayName::target);
+    all.extend(more);
+    all
 }
 
-/// Sources are split as chips are added, so the one that defines the family counts before its name.
-fn source_of(target: Target, sources: &[Source]) -> Option<&Source> {
-    let usual = usual_source(target);
-    let candidates = sources
-        .iter()
-        .map(|source| ((source.builds(target), source.name == usual), source));
-    candidates
-        .filter(|(rank, _)| *rank != (false, false))
-        .max_by_key(|(rank, _)| *rank)
-        .map(|(_, source)| source)
+fn warn_of_unused(sources: &[Source], recipes: &[Recipe], unknown: &[UnknownArray], log: &mut Log) {
+    for source in sources {
+        if recipes.iter().all(|recipe| recipe.source != source.name) {
+            log.warn(format_args!(
+                "no array that cwsr knows is built from {}",
+                source.name
+            ));
+            continue;
+        }
+        let is_used = |family: &str| {
+            let array = ArrayName::of_family(family).map(|array| array.c_name());
+            let has_it = |recipe: &'_ Recipe| {
+                source::family_in(&recipe.defines).or(recipe.target.asic_family()) == Some(family)
+            };
+            recipes
+                .iter()
+                .any(|recipe| has_it(recipe) || Some(recipe.array.c_name()) == array)
+                || unknown.iter().any(|it| Some(&it.c_name) == array.as_ref())
+        };
+        for family in source.families.iter().filter(|family| !is_used(family)) {
+            log.note(format_args!(
+                "{} defines {family}, and no array is built with it",
+                source.name
+            ));
+        }
+    }
 }
 
-fn usual_source(target: Target) -> String {
-    let generation = if target == Target::Gfx11 {
-        10
-    } else {
-        target.generation()
-    };
-    format!("{STEM}_gfx{generation}.asm")
-}
-
-/// The limits of Linux 7.3, for a tree that does not state its own.
-fn usual_limit_bytes(target: Target) -> u64 {
-    match target {
+/// Those of Linux 7.3 stand in for a tree that does not state its own.
+fn limit_bytes(driver: &Driver, array: &str, target: Target, log: &mut Log) -> u64 {
+    let usual = match target {
         Target::Gfx11 | Target::Gfx9_5_0 => 4096,
         _ => 6144,
-    }
+    };
+    let stated = driver.limit_bytes(array).unwrap_or_else(|Unreadable| {
+        log.warn(format_args!(
+            "cannot work out the driver's limit on {array}; assuming {usual} bytes"
+        ));
+        None
+    });
+    stated.unwrap_or(usual)
 }

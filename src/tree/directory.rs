@@ -1,4 +1,4 @@
-//! A kernel tree's trap handler files, as they are on disk or as patches leave them.
+//! A kernel tree's trap handler files, as they are on disk or in a commit, and as patches leave them.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -10,6 +10,7 @@ use super::names::{HEADER, is_source};
 use super::overlay::Overlay;
 use crate::files;
 use crate::format::header::Header;
+use crate::git::{CommittedDirectory, Repository};
 use crate::patch::Patch;
 
 /// Where `amdkfd` is below a kernel tree, a DKMS tree, and the directories on the way.
@@ -27,6 +28,8 @@ const LAYOUTS: [&str; 7] = [
 #[derive(Clone, Debug)]
 pub struct Tree {
     pub(super) directory: PathBuf,
+    /// What stands in for the files on disk.
+    commit: Option<CommittedDirectory>,
     pub(super) overlay: Overlay,
 }
 
@@ -40,6 +43,7 @@ impl Tree {
         match directories.find(|directory| directory.join(HEADER).exists()) {
             Some(directory) => Ok(Self {
                 directory,
+                commit: None,
                 overlay: Overlay::default(),
             }),
             None => bail!(
@@ -52,26 +56,45 @@ impl Tree {
         }
     }
 
+    /// The same directory of a repository, as some commit has it.
+    pub fn open_commit(repository: &Repository, id: &str) -> Result<Self> {
+        for layout in LAYOUTS {
+            let commit = repository.directory_at(id, layout);
+            if commit.read(HEADER)?.is_some() {
+                let directory = repository.path().join(layout);
+                return Ok(Self {
+                    directory,
+                    commit: Some(commit),
+                    overlay: Overlay::default(),
+                });
+            }
+        }
+        bail!(
+            "commit {id:.12} has no {HEADER} in {}",
+            repository.path().display()
+        )
+    }
+
     /// The tree as it would be after some patches. Nothing is written.
     pub fn patched(&self, patches: &[Patch]) -> Result<Self> {
-        let mut overlay = self.overlay.clone();
+        let mut tree = self.clone();
         for patch in patches {
-            overlay.apply(patch, &self.directory)?;
+            tree.overlay
+                .apply(patch, &|name: &str| self.read_unpatched(name))?;
         }
-        Ok(Self {
-            directory: self.directory.clone(),
-            overlay,
-        })
+        Ok(tree)
+    }
+
+    /// The tree as it would be with another header. Nothing is written.
+    pub fn with_header(&self, bytes: Vec<u8>) -> Self {
+        let mut tree = self.clone();
+        tree.overlay.replace(HEADER, bytes);
+        tree
     }
 
     /// The files of the driver that patches created, changed or deleted.
     pub fn touched_files(&self) -> impl Iterator<Item = &str> {
         self.overlay.names()
-    }
-
-    /// The numbers, from 1, of the lines of a file that patches added.
-    pub fn added_lines(&self, name: &str) -> BTreeSet<usize> {
-        self.overlay.added_lines(name)
     }
 
     /// Where a file is on disk.
@@ -83,7 +106,14 @@ impl Tree {
     pub fn read(&self, name: &str) -> Result<Option<Vec<u8>>> {
         self.overlay
             .read(name)
-            .unwrap_or_else(|| files::read_regular(&self.path(name)))
+            .unwrap_or_else(|| self.read_unpatched(name))
+    }
+
+    pub(super) fn read_unpatched(&self, name: &str) -> Result<Option<Vec<u8>>> {
+        match &self.commit {
+            Some(commit) => commit.read(name),
+            None => files::read_regular(&self.path(name)),
+        }
     }
 
     pub fn header(&self) -> Result<Header> {
@@ -107,8 +137,12 @@ impl Tree {
     pub(super) fn source_names(&self) -> Result<BTreeSet<String>> {
         let context = || format!("cannot list {}", self.directory.display());
         let mut names: BTreeSet<_> = self.touched_files().map(str::to_owned).collect();
-        for entry in fs::read_dir(&self.directory).with_context(context)? {
-            names.extend(entry.with_context(context)?.file_name().into_string());
+        if let Some(commit) = &self.commit {
+            names.extend(commit.list()?);
+        } else {
+            for entry in fs::read_dir(&self.directory).with_context(context)? {
+                names.extend(entry.with_context(context)?.file_name().into_string());
+            }
         }
         names.retain(|name| is_source(name) && !matches!(self.overlay.read(name), Some(Ok(None))));
         Ok(names)

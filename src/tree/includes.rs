@@ -47,6 +47,11 @@ impl Tree {
             .collect()
     }
 
+    /// The sources, and the files that they include.
+    pub fn source_files(&self) -> Result<BTreeSet<String>> {
+        Ok(&self.source_names()? | &self.included_files())
+    }
+
     /// Whatever conditions surround the directives. A file that cannot be read is left for the
     /// assembler to report.
     fn included_files(&self) -> BTreeSet<String> {

@@ -2,7 +2,9 @@
 
 use std::collections::HashMap;
 
+use crate::array::ArrayName;
 use crate::format::c_tokens::{self, Kind, Token};
+use crate::format::conditions;
 
 /// The driver's file that picks an array for each chip and asserts its size.
 pub const DEVICE_FILE: &str = "kfd_device.c";
@@ -31,16 +33,21 @@ impl<'a> Driver<'a> {
             .into_iter()
             .flat_map(c_tokens::definitions);
         Self {
-            code: c_tokens::code(device_file).collect(),
+            code: conditions::live_code(device_file).collect(),
             macros: definitions
                 .map(|(name, body)| (name.bytes, body.collect()))
                 .collect(),
         }
     }
 
-    /// Whether the driver's code names an array.
-    pub fn uses(&self, array: &str) -> bool {
-        self.code.iter().any(|token| token.is(array))
+    /// The arrays that the driver's code names, each as often as it does.
+    pub fn arrays(&self) -> impl Iterator<Item = ArrayName> {
+        let words = self.code.iter().filter(|token| token.kind == Kind::Word);
+        let in_macros = self.macros.values().flatten();
+        let names = words
+            .chain(in_macros)
+            .filter_map(|token| str::from_utf8(token.bytes).ok());
+        names.filter_map(ArrayName::from_c_name)
     }
 
     /// The most bytes that an array may have, if the driver says.

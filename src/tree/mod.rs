@@ -7,9 +7,11 @@ mod limits;
 mod names;
 mod overlay;
 mod patching;
+mod sources;
 
-pub use self::arrays::{Catalogue, Recipe, families_defined};
+pub use self::arrays::{Catalogue, Recipe, Selection, UnknownArray};
 pub use self::directory::Tree;
 #[cfg(test)]
 pub use self::limits::Driver;
 pub use self::names::{HEADER, is_handler_file};
+pub use self::sources::families_defined;

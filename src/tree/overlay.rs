@@ -1,13 +1,13 @@
 //! The files of a tree that patches have changed, held in memory.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
+use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
 use super::is_handler_file;
-use crate::files;
 use crate::patch::{self, Budget, Cursor, FileDiff, Patch, PatchedFile, Transfer};
+use crate::source::Files;
 
 #[derive(Clone, Debug, Default)]
 pub struct Overlay {
@@ -18,7 +18,9 @@ pub struct Overlay {
 
 #[derive(Clone, Debug)]
 enum Entry {
-    Present(PatchedFile),
+    /// Shared, as a series keeps a tree for each of its steps.
+    Present(Arc<PatchedFile>),
+    Replaced(Arc<[u8]>),
     Deleted,
     /// A patch to a file outside the handlers failed. That matters only if something reads it.
     Unusable(String),
@@ -26,7 +28,7 @@ enum Entry {
 
 impl Overlay {
     /// Fails if the part of the patch that is for the header or a source does not apply.
-    pub fn apply(&mut self, patch: &Patch, directory: &Path) -> Result<()> {
+    pub fn apply(&mut self, patch: &Patch, base: &dyn Files) -> Result<()> {
         for diff in &patch.diffs {
             let [old, new] =
                 [&diff.old_path, &diff.new_path].map(|path| path.as_deref().and_then(name_in_tree));
@@ -38,15 +40,11 @@ impl Overlay {
                 .flatten()
                 .any(|name| is_handler_file(name));
             let mut budget = self.budgets[usize::from(is_essential)].clone();
-            let outcome = self.apply_diff(
-                diff,
-                [old.as_deref(), new.as_deref()],
-                directory,
-                &mut budget,
-            );
+            let outcome =
+                self.apply_diff(diff, [old.as_deref(), new.as_deref()], base, &mut budget);
             self.budgets[usize::from(is_essential)] = budget;
             if let Err(error) = outcome {
-                let error = error.context(format!("{} does not apply to {name}", patch.title));
+                let error = error.context(format!("{} does not apply to {name}", patch.title()));
                 if is_essential {
                     return Err(error);
                 }
@@ -65,16 +63,16 @@ impl Overlay {
     pub fn read(&self, name: &str) -> Option<Result<Option<Vec<u8>>>> {
         Some(match self.files.get(name)? {
             Entry::Present(file) => Ok(Some(file.bytes())),
+            Entry::Replaced(bytes) => Ok(Some(bytes.to_vec())),
             Entry::Deleted => Ok(None),
             Entry::Unusable(problem) => Err(anyhow!("{problem}")),
         })
     }
 
-    pub fn added_lines(&self, name: &str) -> BTreeSet<usize> {
-        match self.files.get(name) {
-            Some(Entry::Present(file)) => file.added_lines(),
-            _ => BTreeSet::new(),
-        }
+    /// Gives a file other contents.
+    pub fn replace(&mut self, name: &str, bytes: Vec<u8>) {
+        self.files
+            .insert(name.to_owned(), Entry::Replaced(bytes.into()));
     }
 
     /// Whether a patch applied to a file only because white space was ignored.
@@ -86,7 +84,7 @@ impl Overlay {
         &mut self,
         diff: &FileDiff,
         [old, new]: [Option<&str>; 2],
-        directory: &Path,
+        base: &dyn Files,
         budget: &mut Budget,
     ) -> Result<()> {
         budget.check()?;
@@ -103,7 +101,7 @@ impl Overlay {
             (None, _, Some(name)) | (None, Some(name), _) => (name, Some(name)),
             (None, None, None) => return Ok(()),
         };
-        let mut file = match (self.current(from, directory)?, &diff.old_path) {
+        let mut file = match (self.current(from, base)?, &diff.old_path) {
             (Some(file), Some(_)) => file,
             (Some(_), None) => bail!("it creates the file, which the tree already has"),
             // `diff -N` creates a file without naming /dev/null.
@@ -113,7 +111,7 @@ impl Overlay {
             {
                 bail!(
                     "the tree has no {from}{}",
-                    self.wanted_base(diff, from, directory)
+                    self.wanted_base(diff, from, base)
                 )
             }
             (None, _) => PatchedFile::default(),
@@ -122,7 +120,7 @@ impl Overlay {
         let mut cursor = Cursor::default();
         for (number, hunk) in (1..).zip(&diff.hunks) {
             file.apply(hunk, &mut cursor, budget)
-                .map_err(|error| anyhow!("{error}{}", self.wanted_base(diff, from, directory)))
+                .map_err(|error| anyhow!("{error}{}", self.wanted_base(diff, from, base)))
                 .with_context(|| format!("hunk {number} ({})", hunk.heading))?;
         }
         if diff.transfer == Some(Transfer::Rename) {
@@ -135,30 +133,31 @@ impl Overlay {
             );
             self.files.insert(from.to_owned(), Entry::Deleted);
         } else if let Some(to) = to {
-            self.files.insert(to.to_owned(), Entry::Present(file));
+            self.files
+                .insert(to.to_owned(), Entry::Present(file.into()));
         }
         Ok(())
     }
 
-    fn current(&self, name: &str, directory: &Path) -> Result<Option<PatchedFile>> {
+    fn current(&self, name: &str, base: &dyn Files) -> Result<Option<PatchedFile>> {
         match self.files.get(name) {
-            Some(Entry::Present(file)) => Ok(Some(file.clone())),
+            Some(Entry::Present(file)) => Ok(Some(PatchedFile::clone(file))),
+            Some(Entry::Replaced(bytes)) => PatchedFile::new(bytes).map(Some),
             Some(Entry::Deleted) => Ok(None),
             Some(Entry::Unusable(problem)) => bail!("{problem}"),
-            None => files::read_regular(&directory.join(name))?
+            None => base
+                .read(name)?
                 .map(|bytes| PatchedFile::new(&bytes))
                 .transpose(),
         }
     }
 
     /// Names the version of the file that the diff was made against, to end a message.
-    fn wanted_base(&self, diff: &FileDiff, name: &str, directory: &Path) -> String {
+    fn wanted_base(&self, diff: &FileDiff, name: &str, base: &dyn Files) -> String {
         let Some(wanted) = &diff.base_blob else {
             return String::new();
         };
-        let present = self
-            .read(name)
-            .unwrap_or_else(|| files::read_regular(&directory.join(name)));
+        let present = self.read(name).unwrap_or_else(|| base.read(name));
         let present = match present.ok().flatten().map(|bytes| patch::blob_id(&bytes)) {
             Some(id) if id.starts_with(wanted) || wanted.starts_with(&id) => {
                 return format!(

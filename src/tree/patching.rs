@@ -6,24 +6,31 @@ use anyhow::Result;
 
 use super::directory::Tree;
 use crate::log::Log;
-use crate::patch;
+use crate::patch::Patches;
 
 impl Tree {
     /// A tree before and after the patches in some files.
     pub fn open_patched(root: &Path, patches: &[PathBuf], log: &mut Log) -> Result<(Self, Self)> {
         let before = Self::open(root)?;
-        let after = before.patched(&patch::read(patches)?)?;
-        let changed = after.changed_handler_files();
+        let after = before.patched(&Patches::read(patches, log)?.list)?;
+        if !patches.is_empty() {
+            after.warn_of_patches(log);
+        }
+        Ok((before, after))
+    }
+
+    /// Warns if the patches on this tree fit only loosely, or miss the handlers.
+    pub fn warn_of_patches(&self, log: &mut Log) {
+        let changed = self.changed_handler_files();
         for name in &changed {
-            if after.overlay.ignored_white_space(name) {
+            if self.overlay.ignored_white_space(name) {
                 log.warn(format_args!(
                     "the patch applies to {name} only if white space is ignored"
                 ));
             }
         }
-        if !patches.is_empty() && changed.is_empty() {
+        if changed.is_empty() {
             log.warn("the patches change neither the header nor a source of it");
         }
-        Ok((before, after))
     }
 }

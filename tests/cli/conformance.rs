@@ -38,8 +38,8 @@ fn patched_kernel() -> Sandbox {
     sandbox
 }
 
-/// Debian moves on, so sizes and digests are expected only of the headers that `golden/` lists.
-fn assert_all_match(check: Run, header: &str, blob: &str) {
+/// Returns each array's name, size and digest.
+fn assert_all_match(check: Run, header: &str, blob: &str) -> Vec<[String; 3]> {
     let report = check.arg("--json").exits(0).json();
     let reported = report["arrays"].as_array().unwrap();
     let field =
@@ -53,22 +53,34 @@ fn assert_all_match(check: Run, header: &str, blob: &str) {
     assert_eq!(sizes.collect::<Vec<_>>(), expected.collect::<Vec<_>>());
     assert_eq!(report["header_blob"], blob);
 
+    let mut built: Vec<_> = reported
+        .iter()
+        .map(|array| ["/name", "/source/words", "/source/sha256"].map(|path| field(array, path)))
+        .collect();
+    built.sort();
+    built
+}
+
+/// Debian moves on, so sizes and digests are kept under the header's blob id. A header that has
+/// none fails, or this check would lapse unnoticed.
+fn assert_pinned(blob: &str, built: &[[String; 3]]) {
     let upstream = fs::read_to_string(repository("golden/upstream.txt")).unwrap();
     let pinned: Vec<Vec<_>> = upstream
         .lines()
         .filter(|row| row.starts_with(blob))
         .map(|row| row.split_whitespace().skip(1).collect())
         .collect();
-    let mut built: Vec<_> = reported
-        .iter()
-        .map(|array| ["/name", "/source/words", "/source/sha256"].map(|path| field(array, path)))
-        .collect();
-    built.sort();
-    if pinned.is_empty() {
-        eprintln!("header {blob} is not in golden/upstream.txt; `cargo xtask pin` adds it");
-    } else {
-        assert_eq!(pinned, built);
-    }
+    assert!(
+        !pinned.is_empty(),
+        "header {blob} is not in golden/upstream.txt; `cargo xtask pin` adds it"
+    );
+    assert_eq!(pinned, built);
+}
+
+#[test]
+#[should_panic(expected = "is not in golden/upstream.txt")]
+fn a_header_with_no_pin_fails() {
+    assert_pinned("000000000000", &[]);
 }
 
 fn assert_regenerated_from_nothing(sandbox: &Sandbox) {
@@ -112,13 +124,15 @@ fn assert_disassembly_round_trips(sandbox: &Sandbox) {
     }
 }
 
-/// Runs a check on a copy of each tree: Linux 6.12, 7.3 and any other that is there.
+/// Runs a check on a copy of each tree: Linux 6.1, 6.12, 7.3 and any other that is there.
 fn for_each_kernel(check: impl Fn(&Sandbox)) {
     let names = fs::read_dir(kernels())
         .unwrap()
         .map(|entry| entry.unwrap().file_name().into_string().unwrap());
     let others = names.filter(|name| kernels().join(name).join(AMDKFD).is_dir());
-    let mut versions: Vec<_> = others.chain(["6.12".into(), "7.3".into()]).collect();
+    let mut versions: Vec<_> = others
+        .chain(["6.1", "6.12", "7.3"].map(String::from))
+        .collect();
     versions.sort();
     versions.dedup();
     for version in versions {
@@ -134,12 +148,15 @@ fn for_each_kernel(check: impl Fn(&Sandbox)) {
 fn every_array_is_what_its_source_produces() {
     for_each_kernel(|sandbox| {
         let blob = blob_id(sandbox, &sandbox.path(&in_tree(HEADER)));
-        assert_all_match(
+        let built = assert_all_match(
             sandbox.cwsr("check --kernel linux"),
             &sandbox.text(&in_tree(HEADER)),
             &blob,
         );
+        assert_pinned(&blob, &built);
     });
+    let check = Sandbox::new().cwsr("check --kernel").arg(kernel("6.1"));
+    check.exits(0).prints("7 of 7");
     for (version, count) in [("6.12", "9 of 9"), ("7.3", "11 of 11")] {
         Sandbox::new()
             .cwsr("check --kernel")
@@ -165,7 +182,11 @@ fn every_array_is_what_its_source_produces_with_patch() {
             .arg("--patch")
             .arg(dvgpr_patch())
     };
-    assert_all_match(check(), &sandbox.text(&in_tree(HEADER)), "259b2a4a1940");
+    let blob = "259b2a4a1940";
+    assert_pinned(
+        blob,
+        &assert_all_match(check(), &sandbox.text(&in_tree(HEADER)), blob),
+    );
     check().exits(0).prints("11 of 11");
     check().arg("--array=gfx12").exits(0).prints("1064 words");
 }

@@ -8,6 +8,7 @@ use std::path::Path;
 
 use serde::Deserialize;
 
+use crate::released;
 use crate::support::{GFX12_SOURCE, Sandbox, dvgpr_patch_for, fixtures, in_tree, repository};
 
 #[derive(Deserialize)]
@@ -90,7 +91,20 @@ fn findings(sandbox: &Sandbox, handler: &str) -> BTreeMap<String, String> {
     assert!(matches!(outcome.code, Some(0 | 1)), "{outcome:?}");
     let text = |value: &serde_json::Value| value.as_str().unwrap().to_owned();
     let report = outcome.json();
+    assert_eq!(
+        [&report["block_size"], &report["scratch_reserve"]],
+        [16, 448]
+    );
     let findings = report["findings"].as_array().unwrap().iter();
+    for note in findings
+        .clone()
+        .flat_map(|it| it["notes"].as_array().unwrap())
+    {
+        assert!(
+            note["wave"].is_u64() && note["text"].is_string() && note["at"]["line"].is_u64(),
+            "{note}"
+        );
+    }
     findings
         .map(|finding| (text(&finding["id"]), text(&finding["kind"])))
         .collect()
@@ -104,7 +118,7 @@ fn judge(
     make: impl Fn(&Change, &Sandbox) -> bool,
 ) {
     let known = findings(&fresh(), handler);
-    let mut misjudged = Vec::new();
+    let mut misjudged = Vec::from_iter(released::changed_findings(handler, "unedited", &known));
     for path in fixtures(&format!("tests/data/edits/{directory}")) {
         let (change, sandbox) = (Change::read(&path), fresh());
         if !make(&change, &sandbox) {
@@ -116,6 +130,8 @@ fn judge(
             continue;
         }
         let mut new = findings(&sandbox, handler);
+        let edit = format!("{directory}/{}", path.file_stem().unwrap().display());
+        misjudged.extend(released::changed_findings(handler, &edit, &new));
         new.retain(|id, _| !known.contains_key(id));
         let has_kinds = change
             .kinds

@@ -1,6 +1,8 @@
 //! End-to-end tests. They are the modules of one program, which keeps linking quick.
 
+mod arrays;
 mod asm;
+mod brief;
 mod cases;
 mod check;
 mod conformance;
@@ -10,11 +12,19 @@ mod gate;
 mod habits;
 mod html;
 mod inputs;
+mod libraries;
 mod patches;
 mod prompt;
+mod recipes;
 mod regen;
+mod released;
 mod replay;
 mod review;
+mod safety;
+mod saved;
+mod second_level;
+mod series;
 mod support;
+mod unread;
 mod verify;
 mod verify_kernels;

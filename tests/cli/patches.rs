@@ -15,13 +15,16 @@ fn good_patch() -> String {
 fn every_form_of_one_change_applies_in_memory() {
     let sandbox = Sandbox::with_small_tree();
     for patch in fixtures("tests/data/patches/good") {
-        sandbox
+        let outcome = sandbox
             .cwsr(CHECK)
-            .arg(patch)
+            .arg(&patch)
             .exits(0)
-            .quietly()
             .prints("18 words")
             .prints("2 of 2");
+        match patch.ends_with("thread.mbx") {
+            true => outcome.says("is a reply"),
+            false => outcome.quietly(),
+        };
     }
     for file in [HEADER, GFX12_SOURCE] {
         assert_eq!(

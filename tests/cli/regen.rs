@@ -88,6 +88,40 @@ fn comments_that_are_lost_with_an_array_are_mentioned() {
         .says("comments inside cwsr_trap_gfx12_hex");
 }
 
+#[test]
+fn conflicts_are_resolved_only_inside_arrays_that_are_built() {
+    let conflict = |ours: &str, theirs: &str| {
+        format!("<<<<<<< HEAD\n{ours}||||||| base\n\t0x1,\n=======\n{theirs}>>>>>>> topic\n")
+    };
+    let row = "\t0xbeee00ff, 0x00001234,\n";
+    let sandbox = Sandbox::with_small_tree();
+    let header = sandbox.text(&in_tree(HEADER));
+    for ours in [row, "\t0x2,\n"] {
+        sandbox.edit(&in_tree(HEADER), row, &conflict(ours, "\t0x3, 0x4,\n"));
+        sandbox
+            .cwsr(REGEN)
+            .arg("--array=gfx12_1_0")
+            .exits(2)
+            .says("cwsr_trap_gfx12_hex has a merge conflict");
+        sandbox.cwsr(REGEN).exits(0).prints("Resolved");
+        assert_eq!(sandbox.text(&in_tree(HEADER)), header);
+    }
+    for outside in [
+        conflict("// a\n", "// b\n"),
+        conflict("", "u32 other[] = {1};\n"),
+        "<<<<<<< HEAD\n".into(),
+    ] {
+        let conflicted = header.replace(row, &conflict(row, "")) + &outside;
+        sandbox.write(&in_tree(HEADER), &conflicted);
+        sandbox
+            .cwsr(REGEN)
+            .exits(2)
+            .says("conflict marker")
+            .says("was not changed");
+        assert_eq!(sandbox.text(&in_tree(HEADER)), conflicted);
+    }
+}
+
 #[cfg(unix)]
 mod unix {
     use std::fs::{self, Permissions};

@@ -8,7 +8,7 @@ use crate::replay::{Bug, FORGETS_OWED_VGPRS, IS_NOT_MODELLED, SKIPS_FIRST_VGPRS,
 use crate::support::*;
 
 pub const REVIEW: &str = "review --kernel linux p.diff --cases 20";
-const HARMLESS: Bug = ("L_SAVE_AGAIN:", "L_SAVE_AGAIN:\n    s_nop 7");
+pub const HARMLESS: Bug = ("L_SAVE_AGAIN:", "L_SAVE_AGAIN:\n    s_nop 7");
 
 /// A tree `linux` whose handler is the frozen one with some edits, and `p.diff`, which leads to it
 /// with others.
@@ -29,7 +29,7 @@ pub fn series(before: &[Bug], after: &[Bug]) -> Sandbox {
 }
 
 /// Writes the difference between `linux` and `new` in some files to `p.diff`.
-fn post(sandbox: &Sandbox, files: &[&str]) {
+pub fn post(sandbox: &Sandbox, files: &[&str]) {
     let diff = |file: &&str| {
         let [old, new] = ["linux", "new"].map(|tree| {
             fs::read_to_string(sandbox.path(&format!("{tree}/{file}"))).unwrap_or_default()
@@ -74,7 +74,10 @@ fn a_harmless_patch_passes_and_its_dead_lines_are_listed() {
         .prints("there are no new findings")
         .stdout;
     assert_narrow(&text);
-    insta::assert_snapshot!(text[..text.find("Cases on").unwrap()]);
+    insta::assert_snapshot!(
+        text[..text.find("Cases on").unwrap()].to_owned()
+            + &text[text.find("=== gfx12: instr").unwrap()..]
+    );
     assert!(!sandbox.path("cwsr-cases").exists());
 }
 
@@ -180,7 +183,7 @@ fn a_wrong_word_is_shown_at_its_instruction() {
         .exits(1)
         .prints("Needs work: hex mismatch.")
         .stdout;
-    insta::assert_snapshot!(text[..text.find("--- before").unwrap()]);
+    insta::assert_snapshot!(text[..text.find("Every added").unwrap()]);
 }
 
 #[test]
@@ -305,9 +308,17 @@ fn every_form_of_a_series_gets_the_same_review() {
     let expected = review(repository("tests/data/patches/good/git.diff")).prints("hex matches");
     for patch in fixtures("tests/data/patches/good") {
         let outcome = review(patch.clone());
+        // The forms differ in how many steps they take.
+        let [text, wanted] = [&outcome, &expected].map(|it| {
+            Vec::from_iter(
+                it.stdout
+                    .split("\n\n")
+                    .filter(|part| !part.starts_with("patch 1: ")),
+            )
+        });
         assert_eq!(
-            (outcome.code, &outcome.stdout),
-            (expected.code, &expected.stdout),
+            (outcome.code, &text[1..]),
+            (expected.code, &wanted[1..]),
             "{patch:?}"
         );
     }

@@ -52,6 +52,11 @@ pub fn dvgpr_patch() -> PathBuf {
     required("CWSR_PATCH")
 }
 
+/// ROCr's `libhsa-runtime64.so`. The name of a test that needs it has `with_rocr` in it.
+pub fn rocr() -> PathBuf {
+    required("CWSR_ROCR")
+}
+
 /// The part of the dynamic-VGPR patch that is for one file.
 pub fn dvgpr_patch_for(file: &str) -> String {
     let patch = fs::read_to_string(dvgpr_patch()).unwrap();
@@ -143,6 +148,25 @@ impl Sandbox {
             .exits(0);
     }
 
+    /// Runs git in `linux`, where it must succeed, and returns what it prints.
+    #[track_caller]
+    pub fn git(&self, arguments: &str) -> String {
+        self.program("git", &format!("-C linux {arguments}"))
+            .exits(0)
+            .stdout
+    }
+
+    /// Commits all of `linux`, which becomes a repository if it is none.
+    pub fn commit(&self, subject: &str) {
+        for arguments in [
+            "init -q -b main",
+            "add -A",
+            &format!("commit -q --allow-empty -m {subject}"),
+        ] {
+            self.git(arguments);
+        }
+    }
+
     /// `cwsr` with arguments that are separated by blanks.
     pub fn cwsr(&self, arguments: &str) -> Run {
         self.program(PROGRAM, arguments)
@@ -163,6 +187,19 @@ impl Sandbox {
         ] {
             command.env_remove(variable);
         }
+        // Whoever runs the tests may have any settings for git, or none.
+        command.envs(
+            ["GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM"].map(|name| (name, self.path("no-config"))),
+        );
+        command.envs(
+            [
+                "GIT_AUTHOR_NAME",
+                "GIT_AUTHOR_EMAIL",
+                "GIT_COMMITTER_NAME",
+                "GIT_COMMITTER_EMAIL",
+            ]
+            .map(|name| (name, "test")),
+        );
         Run {
             command,
             input: Vec::new(),

@@ -5,12 +5,9 @@ use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result};
 
-use crate::{kernels, shell};
+use crate::{kernels, rocr, shell};
 
-/// A part of the name of every test that needs the patch.
-const NEEDS_PATCH: &str = "with_patch";
-
-/// Run the tests that need kernel trees, LLVM, cpp or Chromium
+/// Run the tests that need kernel trees, ROCr, LLVM, cpp or Chromium
 #[derive(clap::Args)]
 pub struct Args {
     /// The dynamic-VGPR patch. Without it, the tests that need it stay ignored
@@ -21,28 +18,44 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<ExitCode> {
-    let mut ignored = tests();
-    if let Some(patch) = &args.patch {
-        let patch = patch
+    let resolve = |patch: &PathBuf| {
+        patch
             .canonicalize()
-            .with_context(|| format!("cannot read {}", patch.display()))?;
-        ignored.env("CWSR_PATCH", patch);
-    } else {
-        ignored
-            .env_remove("CWSR_PATCH")
-            .args(["--skip", NEEDS_PATCH]);
+            .with_context(|| format!("cannot read {}", patch.display()))
+    };
+    // Each input's variable, a part of the name of every test that needs it, and what supplies it.
+    let inputs = [
+        (
+            "CWSR_PATCH",
+            "with_patch",
+            "--patch",
+            args.patch.as_ref().map(resolve).transpose()?,
+        ),
+        (
+            "CWSR_ROCR",
+            "with_rocr",
+            "micromamba or CWSR_ROCR",
+            rocr::provide()?,
+        ),
+    ];
+    let mut ignored = tests();
+    for (variable, name, _, path) in &inputs {
+        match path {
+            Some(path) => ignored.env(variable, path),
+            None => ignored.env_remove(variable).args(["--skip", name]),
+        };
     }
     ignored.env("CWSR_KERNELS", kernels::provide(&kernels::VERSIONS)?);
     let outcome = shell::exit_code(ignored.arg("--ignored").args(&args.filters))?;
 
-    if args.patch.is_none() {
+    for (_, name, supplier, _) in inputs.iter().filter(|input| input.3.is_none()) {
         let report = shell::output(
             tests()
-                .arg(NEEDS_PATCH)
+                .arg(name)
                 .env("CARGO_TERM_QUIET", "true")
                 .args(["--format", "pretty"]),
         )?;
-        println!("Not run, for want of --patch:");
+        println!("Not run, for want of {supplier}:");
         for line in report.lines().filter(|line| line.contains("... ignored")) {
             println!("{line}");
         }

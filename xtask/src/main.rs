@@ -5,6 +5,7 @@ mod conformance;
 mod golden;
 mod kernels;
 mod mutants;
+mod rocr;
 mod shell;
 mod upstream;
 

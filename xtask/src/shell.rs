@@ -45,6 +45,7 @@ pub fn cwsr() -> Command {
 pub fn log() -> Log {
     let print = |message: &Message| match message {
         Message::Warning(text) => eprintln!("warning: {text}"),
+        Message::Note(text) => eprintln!("note: {text}"),
         Message::Error(text) => eprintln!("error: {text}"),
         Message::Diagnostics(text) => eprint!("{}", style::plain(text)),
     };

@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use anyhow::{Result, ensure};
 use cwsr::status::Status;
 use cwsr::survey::Survey;
-use cwsr::tree::Tree;
+use cwsr::tree::{Selection, Tree};
 use cwsr::{format, patch};
 
 use crate::shell;
@@ -32,7 +32,7 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<ExitCode> {
     let mut log = shell::log();
     let (_, tree) = Tree::open_patched(&args.kernel, args.patch.as_slice(), &mut log)?;
-    let survey = Survey::new(&tree, &[], &mut log)?;
+    let survey = Survey::new(&tree, &Selection::default(), &mut log)?;
     ensure!(
         survey.status() == Status::Success,
         "the tree does not pass `cwsr check`"
@@ -51,7 +51,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     let mut rows: Vec<_> = kept.map(str::to_owned).collect();
     for entry in &survey.entries {
         let (name, words) = (
-            entry.recipe.target.name(),
+            &entry.recipe.array,
             entry.in_header.as_deref().unwrap_or_default(),
         );
         rows.push(format!(

@@ -53,10 +53,17 @@ impl Expander<'_> {
                     format!("{} has no `{text}`", expander.target),
                     expander.nearest_name(name),
                 ),
-                None => (
-                    format!("`{text}` is not defined"),
-                    expander.nearest_name(name),
-                ),
+                None => {
+                    // Older sources leave their switches to the command line of the build.
+                    let is_switch = !text.contains(|c: char| c.is_ascii_lowercase())
+                        && !text.starts_with("HW_REG_");
+                    let hint = is_switch
+                        .then(|| format!("if the build defines it, pass `-D {text}=VALUE`"));
+                    let problem = expander
+                        .unit
+                        .error_in(extent, format!("`{text}` is not defined"));
+                    return problem.note(expander.nearest_name(name)).note(hint);
+                }
             };
             expander.unit.error_in(extent, message).note(note)
         })

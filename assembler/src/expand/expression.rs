@@ -110,7 +110,14 @@ impl Expander<'_> {
             return Ok(Value::Integer(result.into()));
         }
         let second = self.evaluate(right)?;
-        match (first.integer(), second.integer()) {
+        // Registers that follow each other are reached by adding to the name of the first.
+        let number = |value: Value| match (value, operator) {
+            (Value::HardwareRegister(register), Operator::Add | Operator::Subtract) => {
+                Some(register.id().into())
+            }
+            _ => value.integer(),
+        };
+        match (number(first), number(second)) {
             (Some(first), Some(second)) => integer_arithmetic(operator, first, second)
                 .map_err(|message| self.error(extent, message)),
             (Some(_), None) => float_arithmetic(operator, first, second)

@@ -103,6 +103,8 @@ impl Expander<'_> {
             "DEFAULT" => return Ok(()),
             "VI" | "GFX8" => vec![Target::Gfx8],
             "GFX9" => of_generation(9).collect(),
+            "MI100" | "ARCTURUS" => vec![Target::Arcturus],
+            "MI200" | "ALDEBARAN" => vec![Target::Aldebaran],
             "MI300" => vec![Target::Gfx9_4_3],
             "GFX10" => of_generation(10).collect(),
             "GFX10.1" => vec![Target::Nv1x],

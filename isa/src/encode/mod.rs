@@ -99,6 +99,7 @@ impl Opcode {
     /// The value of `Saddr` that means `off`.
     pub(crate) fn no_base(self) -> u32 {
         match self.target.generation() {
+            ..10 if self.format == Format::Flat => 0,
             ..10 => 0x7f,
             10 => 0x7d,
             _ => 0x7c,
@@ -206,6 +207,9 @@ impl Encoder {
                 if !self.instruction.returns() {
                     operands = rest;
                 }
+            }
+            [Operand::Loaded, rest @ ..] if self.instruction.get(Field::Lds) == 1 => {
+                operands = rest
             }
             [Operand::BufferData(_), rest @ ..]
                 if self.instruction.get(Field::Lds) == 1 && given == rest.len() =>

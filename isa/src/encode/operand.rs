@@ -58,6 +58,7 @@ impl Encoder {
             }
             Operand::Base(words) => self.plain(Field::Saddr, Type::Words(words), SGPR, value),
             Operand::FlatBase => self.plain(Field::Saddr, Type::Words(2), SGPR, value),
+            Operand::Loaded => self.vgprs(Field::Vdst, 1, value),
             Operand::Returned(words) => self.vgprs(Field::Vdst, words, value),
         }
     }
@@ -100,7 +101,8 @@ impl Encoder {
         let Opcode { target, row, .. } = self.instruction.opcode;
         let words = u32::from(kind.words());
         let needs = match written.file() {
-            RegisterFile::Vector => VGPR,
+            // Older sources write an accumulation VGPR as `v`, where nothing else can stand.
+            RegisterFile::Vector => VGPR | ACC,
             RegisterFile::Accumulator => ACC,
             RegisterFile::Scalar if written.is("m0") => M0,
             RegisterFile::Scalar if written.is("exec") => EXEC,

@@ -4,6 +4,7 @@
 //! rows where its operands changed. Every VOP1, VOP2 and VOPC row also stands for its VOP3 form.
 
 mod compare;
+mod flat;
 mod lds;
 mod notation;
 mod renamed;
@@ -30,7 +31,7 @@ pub(crate) static TABLES: [(Format, &[Row]); 15] = [
     (Format::Vop3, vector::VOP3),
     (Format::Ds, lds::DS),
     (Format::Buffer, vector_memory::BUFFER),
-    (Format::Flat, vector_memory::FLAT),
+    (Format::Flat, flat::FLAT),
     (Format::Global, vector_memory::GLOBAL),
     (Format::Scratch, vector_memory::SCRATCH),
 ];

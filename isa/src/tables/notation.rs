@@ -64,6 +64,7 @@ pub(super) const BUFFER_ADDRESS: Operand = Operand::BufferAddress;
 pub(super) const DESCRIPTOR: Operand = reg(Rsrc, 4, SGPR);
 pub(super) const BUFFER_OFFSET: Operand = src(Soffset, B32, SREG_INLINE);
 pub(super) const ADDRESS: Operand = Operand::Address;
+pub(super) const LOADED: Operand = Operand::Loaded;
 pub(super) const BASE: Operand = Operand::Base(2);
 pub(super) const FLAT_BASE: Operand = Operand::FlatBase;
 pub(super) const SCRATCH_ADDRESS: Operand = Operand::ScratchAddress;

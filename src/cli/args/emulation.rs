@@ -6,7 +6,9 @@ use std::str::FromStr;
 use anyhow::{Context, Result};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use cwsr::handler::Origin;
+use cwsr::threads;
 use cwsr_emulator::{Assumption, BlockSize, Finding, Kind, Model};
+use rayon::ThreadPoolBuilder;
 
 pub const MAX_CASES: u64 = 1 << 40;
 
@@ -92,10 +94,24 @@ fn jobs(text: &str) -> Result<NonZeroUsize, String> {
 }
 
 impl JobArgs {
+    /// The pool may be made of the calling thread, which can join only one: call this once.
     pub fn pool(&self) -> Result<rayon::ThreadPool> {
-        let builder =
-            rayon::ThreadPoolBuilder::new().num_threads(self.jobs.map_or(0, NonZeroUsize::get));
-        builder.build().context("cannot start the threads")
+        let wanted = self.jobs.or(std::thread::available_parallelism().ok());
+        let count = threads::affordable(wanted.map_or(1, NonZeroUsize::get));
+        let alone = || {
+            ThreadPoolBuilder::new()
+                .num_threads(1)
+                .use_current_thread()
+                .build()
+        };
+        let pool = match count {
+            1 => alone(),
+            _ => ThreadPoolBuilder::new()
+                .num_threads(count)
+                .build()
+                .or_else(|_| alone()),
+        };
+        pool.context("cannot start the threads")
     }
 }
 

@@ -1,12 +1,12 @@
 //! The options with which commands name a handler or a tree.
 
 use std::path::{Path, PathBuf};
-use std::str::FromStr;
 
 use anyhow::{Result, ensure};
 use clap::ValueHint;
+use cwsr::array::ArrayName;
 use cwsr::handler::{DEFAULT_TARGET, Origin};
-use cwsr_isa::Target;
+use cwsr::tree::Selection;
 
 /// `-D`.
 #[derive(clap::Args)]
@@ -23,8 +23,8 @@ pub struct InputArgs {
     #[arg(long, value_name = "A")]
     pub array: Option<String>,
     /// The chip that the code is for [default: that of the array or the ELF, or else gfx12]
-    #[arg(long, value_name = "T")]
-    pub target: Option<Target>,
+    #[arg(long, value_name = "T", value_parser = known_array)]
+    pub target: Option<ArrayName>,
     #[command(flatten)]
     pub defines: DefineArgs,
 }
@@ -34,13 +34,13 @@ impl InputArgs {
         Origin::File {
             path: path.to_owned(),
             array: self.array.clone(),
-            target: self.target.map(|target| target.name().to_owned()),
+            target: self.target.as_ref().map(ArrayName::to_string),
             defines: self.defines.defines.clone(),
         }
     }
 }
 
-/// `--kernel DIR [--array A]...`, for commands that take a whole header.
+/// `--kernel DIR [--array A]... [-D NAME]...`, for commands that take a whole header.
 #[derive(clap::Args)]
 pub struct KernelArgs {
     /// A kernel tree, a DKMS tree or the amdkfd directory
@@ -48,7 +48,24 @@ pub struct KernelArgs {
     pub kernel: PathBuf,
     /// Take only this array, by its short, C or LLVM name [default: every array]
     #[arg(long = "array", value_name = "A")]
-    pub arrays: Vec<Target>,
+    arrays: Vec<ArrayName>,
+    #[command(flatten)]
+    defines: DefineArgs,
+}
+
+impl KernelArgs {
+    pub fn selection(&self) -> Selection {
+        Selection {
+            arrays: self.arrays.clone(),
+            defines: self.defines.defines.clone(),
+        }
+    }
+}
+
+/// The name of an array whose instruction set is known.
+pub fn known_array(name: &str) -> Result<ArrayName> {
+    let array: ArrayName = name.parse()?;
+    array.known_target().map(|_| array)
 }
 
 /// `[INPUT | --kernel DIR [--patch FILE]...] [--array A] [--target T] [-D NAME]...`.
@@ -90,20 +107,25 @@ impl HandlerArgs {
             });
         }
         if let Some(path) = &self.input {
+            ensure!(
+                !path.is_dir(),
+                "{} is a directory; a kernel tree goes after --kernel",
+                path.display()
+            );
             return Ok(self.options.origin(path));
         }
         for target in array
             .as_deref()
-            .map(Target::from_str)
+            .map(known_array)
             .transpose()?
             .into_iter()
-            .chain(*target)
+            .chain(target.clone())
         {
             ensure!(
-                target == DEFAULT_TARGET,
+                target == DEFAULT_TARGET.into(),
                 "the built-in handler is for {}; give a file or --kernel for {}",
                 DEFAULT_TARGET.name(),
-                target.name()
+                target
             );
         }
         Ok(Origin::Builtin { defines })

@@ -5,9 +5,9 @@ mod homes;
 mod source;
 mod timeline;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use askama::Template;
 use cwsr::decoded::DecodedHandler;
 use cwsr::files;
@@ -65,7 +65,8 @@ impl Page {
     /// Text as a terminal would show it, colours included.
     pub fn text(&mut self, text: &str) {
         if !text.trim().is_empty() {
-            self.blocks.push(Block::Text(spans(text.trim_end())));
+            self.blocks
+                .push(Block::Text(spans(&style::harmless(text.trim_end()))));
         }
     }
 
@@ -105,18 +106,6 @@ impl Page {
     pub fn write(&self, path: &Path) -> Result<()> {
         files::write(path, self.render()?.as_bytes())
     }
-}
-
-/// Refuses to put a page in the place of a file that it is made from.
-pub fn check_destination(page: Option<&Path>, inputs: &[PathBuf]) -> Result<()> {
-    for input in inputs {
-        ensure!(
-            !page.is_some_and(|page| files::is_same(page, input)),
-            "--html would overwrite {}, which is an input",
-            input.display()
-        );
-    }
-    Ok(())
 }
 
 /// Cuts text at the styles of [`style::paint`], which never nest.

@@ -75,7 +75,7 @@ pub fn anchor_of(subject: DecodedHandler, site: Site) -> String {
 
 /// Made of nothing that a source chooses.
 fn anchor(subject: DecodedHandler, file: usize, line: usize) -> String {
-    format!("{}-{file}-{line}", subject.handler.target.name())
+    format!("{}-{file}-{line}", subject.handler.array)
 }
 
 pub fn files(

@@ -12,7 +12,7 @@ use cwsr_emulator::{Model, Program};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 
-use self::damage::{config, damaged};
+use self::damage::{check, config, damaged};
 use super::prompt::Session;
 use crate::cli::report::story;
 
@@ -85,15 +85,27 @@ fn a_case_that_is_read_can_be_saved_and_is_run_or_refused() {
         handler: &handler,
         program: &program,
     };
-    proptest!(config(), |(bytes in prop_oneof![damaged(samples()), revalued()])| {
-        let Ok(file) = CaseFile::parse("fuzz".into(), &bytes) else { return Ok(()) };
+    check(prop_oneof![damaged(samples()), revalued()], |bytes| {
+        let Ok(file) = CaseFile::parse("fuzz".into(), &bytes) else {
+            return Ok(false);
+        };
         let model = file.model.clone().unwrap_or_default();
-        let saved = case_file::to_text("again", &file.case, &model, &handler).unwrap();
-        prop_assert_eq!(&CaseFile::parse("saved".into(), saved.as_bytes()).unwrap().case, &file.case);
-        match Run::new(subject, &model, &file.case) {
-            Ok(run) => prop_assert!(story::tell(&run, &[]).contains("wave")),
-            Err(error) => prop_assert!(file.locate(error.downcast_ref().unwrap()).to_string().starts_with("fuzz")),
+        let saved = case_file::to_text("again", &file.case, &model, &handler, None).unwrap();
+        prop_assert_eq!(
+            &CaseFile::parse("saved".into(), saved.as_bytes())
+                .unwrap()
+                .case,
+            &file.case
+        );
+        let run = Run::new(subject, &model, &file.case);
+        match &run {
+            Ok(run) => prop_assert!(story::tell(run, &[]).contains("wave")),
+            Err(error) => {
+                let located = file.locate(error.downcast_ref().unwrap()).to_string();
+                prop_assert!(located.starts_with("fuzz"));
+            }
         }
+        Ok(run.is_ok())
     });
 }
 

@@ -19,12 +19,12 @@ use cwsr::handler::{Handler, Origin};
 use cwsr::log::Log;
 use cwsr::run::Run;
 use cwsr::status::Status;
-use cwsr::{files, style};
+use cwsr::{destination, files, style};
 use cwsr_emulator::{CaseError, Model};
 
 use self::trace::Filter;
 use super::args::{self, HandlerArgs, LogArgs, ModelArgs};
-use super::html::{self, Page};
+use super::html::Page;
 use super::report::{progress, story};
 use crate::cli::output;
 
@@ -114,8 +114,9 @@ fn with_run<T>(
     let mut log = args.log.log();
     let (handler, model) = args.load(&file, &mut log)?;
     log.enforce()?;
-    html::check_destination(args.html.as_deref(), &[path.to_owned()])?;
-    html::check_destination(args.html.as_deref(), handler.origin.files())?;
+    if let Some(page) = &args.html {
+        destination::check_page(page, &[handler.origin.files(), &[path.to_owned()]].concat())?;
+    }
     let differs = file
         .sha256
         .as_ref()
@@ -161,8 +162,7 @@ fn tell(args: &Args, path: &Path, run: &Run, differs: Option<bool>) -> Result<St
     .map(|(label, text)| style::wrapped(label, "    ", &style::printable(&text)))
     .concat();
     if args.json {
-        let json = outcome::to_json(run, &files::display_name(path), differs);
-        output::line(format_args!("{json:#}"))?;
+        output::json(&outcome::to_json(run, &files::display_name(path), differs))?;
     } else {
         output::line(&heading)?;
         if args.trace {
@@ -241,10 +241,26 @@ impl Args {
                 !has_options,
                 "--array, --target and -D need a file, --kernel or --builtin to apply to"
             );
+            if let Some(copy) = file.copy.as_ref().filter(|_| !origin.can_be_read_again()) {
+                log.note(format_args!(
+                    "{origin} is not here, so the copy beside the case is used"
+                ));
+                origin = copy.clone();
+            }
             let model = fit(&mut origin);
-            let handler = origin.load(log).with_context(|| {
-                format!("cannot load {origin}, which the case came from; give a file, --kernel or --builtin")
-            })?;
+            let failure = || {
+                let copy = file.copy.as_ref().filter(|copy| **copy != origin);
+                let copy = copy.map_or(String::new(), |copy| format!(" (a copy is {copy})"));
+                format!(
+                    "cannot load {origin}, which the case came from{copy}; give a file, --kernel or --builtin"
+                )
+            };
+            ensure!(
+                origin.can_be_read_again(),
+                "{}: it is missing, or was a pipe",
+                failure()
+            );
+            let handler = origin.load(log).with_context(failure)?;
             return Ok((handler, model));
         }
         let mut origin = self.handler.origin()?;
@@ -260,7 +276,7 @@ impl Args {
             *array = array.take().or_else(|| match file.origin.clone()? {
                 Origin::File { array, target, .. } => target.or(array),
                 Origin::Kernel { array, .. } => array,
-                Origin::Builtin { .. } => None,
+                Origin::Builtin { .. } | Origin::Memory { .. } => None,
             });
         }
         Ok((origin.load(log)?, model))

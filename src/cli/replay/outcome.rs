@@ -75,6 +75,7 @@ pub fn to_json(run: &Run, file: &str, handler_differs: Option<bool>) -> Value {
     );
     let whole = json!({
         "target": subject.handler.target.name(),
+        "array": subject.handler.array,
         "sha256": subject.handler.digest(),
         "passed": run.status() == Status::Success,
         "handler_differs": handler_differs,

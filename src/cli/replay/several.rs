@@ -103,15 +103,12 @@ pub fn run(
             false => output::line(outcome.text)?,
         }
     }
-    output::line(match as_json {
-        true => format!(
-            "{:#}",
-            json!({ "passed": passed == cases.len(), "replays": replays })
-        ),
-        false => format!(
+    match as_json {
+        true => output::json(&json!({ "passed": passed == cases.len(), "replays": replays }))?,
+        false => output::line(format!(
             "{passed} of {} passed.",
             style::counted(cases.len(), "case")
-        ),
-    })?;
+        ))?,
+    }
     Ok(status)
 }

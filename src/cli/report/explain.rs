@@ -95,7 +95,10 @@ pub fn remark(label: &str, content: &str) -> String {
 
 /// The command that replays a case, as a shell takes it.
 pub fn replay_command(path: &Path) -> String {
-    let path = path.display().to_string();
+    let mut path = style::printable(&path.display().to_string());
+    if path.starts_with('-') {
+        path.insert_str(0, "./");
+    }
     let is_plain = path
         .chars()
         .all(|c| c.is_alphanumeric() || "/._-+".contains(c));

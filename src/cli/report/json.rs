@@ -82,11 +82,14 @@ pub fn report(
     let gaps = report.coverage.gaps(subject.program).into_iter();
     let whole = json!({
         "target": subject.handler.target.name(),
+        "array": subject.handler.array,
+        "header_matches": subject.handler.matches_header,
         "sha256": subject.handler.digest(),
         "block_size": model.block_size,
         "scratch_reserve": model.scratch_reserve_bytes(),
         "assume": model.assume,
-        "cases": report.parts.iter().map(|part| part.cases).sum::<u64>(),
+        "cases": summary::cases(report),
+        "checked_nothing": summary::cases(report) == 0,
         "scenarios": scenarios.collect::<Vec<_>>(),
         "findings": findings.collect::<Vec<_>>(),
         "warnings": warnings.collect::<Vec<_>>(),

@@ -8,6 +8,10 @@ use cwsr_emulator::{Coverage, Gap, Report, Site, Warning};
 
 use super::explain::{self, remark};
 
+pub fn cases(report: &Report) -> u64 {
+    report.parts.iter().map(|part| part.cases).sum()
+}
+
 pub fn table(report: &Report) -> String {
     let is_sweep = report.parts.iter().any(|part| part.bounds.is_some());
     let mut text = format!(

@@ -1,19 +1,21 @@
 //! A review as JSON. Programs read these fields, so they may be added to but not changed.
 
 use cwsr::format;
-use cwsr::review::{Change, Review, Trial};
+use cwsr::review::{Change, Review, Step, Trial};
 use cwsr::status::Status;
 use cwsr_emulator::Counts;
 use serde_json::{Value, json};
 
+use super::outcome::Outcome;
 use crate::cli::report::json::{extended, finding, site, unmodelled};
 use crate::cli::report::summary;
 
-pub fn review(review: &Review) -> Value {
+pub fn review(outcome: &Outcome) -> Value {
+    let review = &outcome.review;
     let (mut counts, mut cases) = (Counts::default(), 0);
     let (mut scenarios, mut findings) = (Vec::new(), Vec::new());
     for trial in review.trials() {
-        let array = trial.after.subject().handler.target.name();
+        let array = &trial.after.subject().handler.array;
         for part in &trial.after.report.parts {
             counts += part.counts;
             cases += part.cases;
@@ -39,9 +41,11 @@ pub fn review(review: &Review) -> Value {
         .iter()
         .map(|(change, trial)| array(review, change, trial.as_ref()));
     let whole = json!({
-        "passed": review.status() == Status::Success,
+        "passed": outcome.status() == Status::Success,
         "arrays": arrays.collect::<Vec<_>>(),
-        "not_judged": review.comparison.unjudged,
+        "not_judged": Vec::from_iter(review.comparison.unjudged.iter().map(|(name, _)| name)),
+        "steps": Vec::from_iter(outcome.steps.iter().map(step)),
+        "missing_mails": outcome.series.missing,
         "cases": cases,
         "scenarios": scenarios,
         "findings": findings,
@@ -49,12 +53,28 @@ pub fn review(review: &Review) -> Value {
     extended(whole, json!(counts))
 }
 
+fn step(step: &Step) -> Value {
+    let findings = step.findings.iter().map(|it| {
+        json!({ "array": it.array, "id": it.id, "message": it.message, "case": it.case.to_string_lossy() })
+    });
+    json!({
+        "number": step.number,
+        "title": step.title,
+        "passed": step.status == Status::Success,
+        "problems": step.problems,
+        "arrays": step.arrays,
+        "not_emulated": step.not_emulated,
+        "findings": Vec::from_iter(findings),
+    })
+}
+
 fn array(review: &Review, change: &Change, trial: Option<&Trial>) -> Value {
     let words = change
         .after
         .and_then(|entry| Some(entry.image.as_ref()?.words()));
     let facts = json!({
-        "name": change.target.name(),
+        "name": change.array,
+        "compared_with": change.predecessor(),
         "affected": change.is_affected(),
         "source_touched": change.is_touched(),
         "hex": change.hex(),

@@ -1,21 +1,24 @@
 //! `cwsr review`.
 
+mod brief;
 mod json;
+mod outcome;
 mod page;
 mod text;
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::ValueHint;
-use cwsr::review::{Comparison, Review, Trial};
+use cwsr::destination;
+use cwsr::review::{self, Comparison, Review, Series, Settings};
 use cwsr::status::Status;
 use cwsr_emulator::{Model, Options};
 
+use self::outcome::Outcome;
 use super::args::{JobArgs, KernelArgs, LogArgs, MAX_CASES, ModelArgs};
-use super::html;
+use super::output;
 use super::report::progress;
-use crate::cli::output;
 
 /// Say what a patch does to a tree's handlers: the hex, the instructions and the findings
 #[derive(clap::Args)]
@@ -23,6 +26,8 @@ use crate::cli::output;
 Examples:
   cwsr review --kernel ~/linux v2.mbx
   cwsr review --kernel ~/linux 0001-*.patch 0002-*.patch --html review.html
+  cwsr review --kernel ~/linux --git origin/master..HEAD --each
+  cwsr review --kernel ~/linux v2.mbx --brief > reply.txt
   git diff | cwsr review --kernel ../clean-tree -
 
 The tree is never written to. The status is 1 for a mismatch or a new finding.")]
@@ -30,8 +35,20 @@ pub struct Args {
     #[command(flatten)]
     tree: KernelArgs,
     /// A diff, `git format-patch` output or an mbox series
-    #[arg(value_name = "PATCH", required = true, value_hint = ValueHint::FilePath)]
+    #[arg(value_name = "PATCH", required_unless_present = "git", value_hint = ValueHint::FilePath)]
     patches: Vec<PathBuf>,
+    /// Take the series from the tree's git repository. The work tree is not read
+    #[arg(long, value_name = "A..B", conflicts_with = "patches")]
+    git: Option<String>,
+    /// Fail if any step of the series is broken, and not only if its end is
+    #[arg(long)]
+    each: bool,
+    /// Ignore the changes to the header and rebuild it in memory, as for a back-port
+    #[arg(long)]
+    regen: bool,
+    /// Print a reply to mail: each finding under the lines of the patch that cause it
+    #[arg(long, conflicts_with = "json")]
+    brief: bool,
     /// The cases of each scenario, before and after the patch
     #[arg(long, value_name = "N", default_value_t = Options::DEFAULT_CASES, value_parser = clap::value_parser!(u64).range(1..=MAX_CASES))]
     cases: u64,
@@ -57,44 +74,69 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<Status> {
     let mut log = args.log.log();
-    let comparison = Comparison::new(
-        &args.tree.kernel,
-        &args.tree.arrays,
-        &args.patches,
-        &mut log,
-    )?;
+    if let Some(page) = &args.html {
+        destination::check_page(page, &args.patches)?;
+    }
+    let series = match &args.git {
+        Some(range) => Series::from_git(&args.tree.kernel, range, args.regen)?,
+        None => Series::from_patches(&args.tree.kernel, &args.patches, args.regen, &mut log)?,
+    };
+    let selection = args.tree.selection();
+    let after = series.version(series.titles().len(), &selection, &mut log)?;
+    let before = series.version(0, &selection, &mut log)?;
+    let comparison = Comparison::new(&before, &after, &selection)?;
+    ensure!(
+        comparison.unbuilt().is_empty(),
+        "there is no review without the code of every array; --array picks the others"
+    );
     log.enforce()?;
-    html::check_destination(args.html.as_deref(), &args.patches)?;
 
     let model = args.model.apply(Model::default());
     let mut options = Options::default();
     (options.cases, options.seed) = (args.cases, args.seed);
-    let pool = args.jobs.pool()?;
-    let mut arrays = Vec::new();
-    for change in comparison.changes() {
-        let trial =
-            pool.install(|| Trial::new(&change, &model, &options, &args.out, &progress::verify))?;
-        arrays.push((change, trial));
-    }
-    let review = Review {
-        comparison: &comparison,
-        arrays,
-        model,
-        seed: args.seed,
+    let settings = Settings {
+        model: &model,
+        options: &options,
+        verify: &progress::verify,
     };
+    let pool = args.jobs.pool()?;
+    let review = pool.install(|| Review::new(&comparison, &settings, &args.out))?;
+    let steps = pool.install(|| {
+        review::judge_steps(&series, &review, &selection, &settings, &args.out, &mut log)
+    })?;
+    let outcome = Outcome {
+        series: &series,
+        review,
+        steps,
+        counts_each: args.each,
+    };
+    if !args.each {
+        for step in outcome
+            .broken_steps()
+            .filter(|step| step.number < outcome.steps.len())
+        {
+            log.warn(format_args!(
+                "{} {} does not pass: {}",
+                series.noun,
+                step.number,
+                step.problems.join("; ")
+            ));
+        }
+    }
 
     // The review is printed even if its cases cannot be saved.
-    let saved = review
-        .trials()
-        .try_for_each(|trial| trial.save_cases(&review.model));
+    let saved = outcome.review.save_cases();
     if args.json {
-        output::line(format_args!("{:#}", json::review(&review)))?;
+        output::json(&json::review(&outcome))?;
+    } else if args.brief {
+        output::print(brief::reply(&outcome))?;
     } else {
-        output::print(text::review(&review))?;
+        output::print(text::review(&outcome))?;
     }
     saved?;
+    log.enforce()?;
     if let Some(path) = &args.html {
-        page::review(&review).write(path)?;
+        page::review(&outcome).write(path)?;
     }
-    Ok(review.status())
+    Ok(outcome.status())
 }

@@ -1,33 +1,76 @@
 //! A review as text that can be pasted into a reply.
 
-use cwsr::diff::Width;
+use cwsr::diff::{Diff, Width};
 use cwsr::review::{Age, Change, Comparison, Hex, Item, Review, Trial};
 use cwsr::saved::UNMODELLED_CASE;
 use cwsr::status::Status;
-use cwsr::style::{self, BAD, CAUTION, COLUMNS, GOOD, STRONG, counted, paint, wrapped};
+use cwsr::style::{BAD, CAUTION, COLUMNS, GOOD, STRONG, counted, paint, printable, wrapped};
 use cwsr::tree::HEADER;
 use cwsr_emulator::{Gap, Model};
 
+use super::outcome::Outcome;
 use crate::cli::report::explain::{self, remark};
 use crate::cli::report::summary;
 
-pub fn review(review: &Review) -> String {
-    let mut parts = vec![overview(review)];
+/// What matters most comes first, and the instruction diffs last.
+pub fn review(outcome: &Outcome) -> String {
+    let review = &outcome.review;
+    let titled = |title: &str, text: String| match text.is_empty() {
+        true => text,
+        false => format!("{}\n{text}", paint(STRONG, format_args!("=== {title} ==="))),
+    };
+    let mut parts = vec![wrapped("", "", &outcome.verdict())];
+    parts.extend(review.items().map(|(_, item)| finding(&item)));
+    parts.extend([steps(outcome), overview(review)]);
     for (change, trial) in review.affected() {
-        let mut sections = vec![mismatch(change), instructions(change)];
-        if let Some(trial) = trial {
-            sections.extend(trial.items().map(|item| finding(&item)));
-            sections.push(doubts(review.comparison, trial));
-            sections.push(coverage(review, trial));
-        }
-        if sections.iter().any(|section| !section.is_empty()) {
-            parts.push(paint(STRONG, format_args!("=== {} ===", change.target.name())) + "\n");
-            parts.extend(sections);
-        }
+        let mut sections = vec![mismatch(change)];
+        sections.extend(
+            trial
+                .iter()
+                .flat_map(|trial| [doubts(review.comparison, trial), coverage(review, trial)]),
+        );
+        sections.retain(|section| !section.is_empty());
+        parts.push(titled(change.array.as_str(), sections.join("\n")));
     }
-    parts.push(verdict(review));
+    parts.extend(
+        instructions(review)
+            .into_iter()
+            .map(|(title, diff)| titled(&title, diff)),
+    );
     parts.retain(|part| !part.is_empty());
     parts.join("\n")
+}
+
+/// A line for each step of a series, and below a broken one what breaks it.
+pub fn steps(outcome: &Outcome) -> String {
+    let mut text = String::new();
+    for step in outcome.several_steps() {
+        let arrays = Vec::from_iter(step.arrays.iter().map(|array| array.as_str())).join(", ");
+        let state = match step.status {
+            Status::Success if arrays.is_empty() => "changes no array".to_owned(),
+            Status::Success if step.not_emulated.is_empty() => {
+                format!("{} ({arrays})", paint(GOOD, "ok"))
+            }
+            Status::Success => format!(
+                "{} ({arrays}; not emulated: {})",
+                paint(GOOD, "ok"),
+                step.not_emulated.join(", ")
+            ),
+            _ => paint(BAD.bold(), printable(&step.problems.join("; "))),
+        };
+        let line = format!("{state}: {}", printable(&step.title));
+        text += &wrapped(
+            &format!("{} {}: ", outcome.series.noun, step.number),
+            "    ",
+            &line,
+        );
+        for finding in &step.findings {
+            let line = format!("{} at {}: {}", finding.id, finding.place, finding.message);
+            text += &wrapped("    ", "      ", &line);
+            text += &remark("replay", &explain::replay_command(&finding.case));
+        }
+    }
+    text
 }
 
 /// A few lines for each array that the patch bears on.
@@ -35,6 +78,11 @@ pub fn overview(review: &Review) -> String {
     let mut text = String::new();
     for (change, trial) in review.affected() {
         let mut facts = vec![hex(change)];
+        facts.extend(
+            change
+                .predecessor()
+                .map(|old| format!("a new array, compared with {old}")),
+        );
         facts.extend(size(change));
         facts.extend(match trial {
             Some(trial) => {
@@ -44,17 +92,15 @@ pub fn overview(review: &Review) -> String {
             None if change.changes_code() => {
                 Some("assembled and compared, but not emulated".to_owned())
             }
-            None => change
-                .after
-                .map(|_| "the source's code is unchanged, so no case was run".to_owned()),
+            None if change.after.is_none() => None,
+            None if change.changes_source_code() => Some(
+                "the source now produces the words that the header had, so no case was run"
+                    .to_owned(),
+            ),
+            None => Some("the source's code is unchanged, so no case was run".to_owned()),
         });
-        text += &format!("{}:\n", paint(STRONG, change.target.name()));
+        text += &format!("{}:\n", paint(STRONG, change.array));
         text.extend(facts.iter().map(|fact| wrapped("  ", "    ", fact)));
-        for item in trial.iter().flat_map(|trial| trial.of_age(Age::New)) {
-            let finding = &item.saved.failure.finding;
-            let place = item.subject.place(finding.site);
-            text += &wrapped("    new: ", "      ", &format!("{} at {place}", finding.id));
-        }
     }
     let mut others = 0;
     for (change, _) in review
@@ -70,18 +116,11 @@ pub fn overview(review: &Review) -> String {
                 continue;
             }
         };
-        text += &wrapped(
-            &format!("{}: ", paint(STRONG, change.target.name())),
-            "    ",
-            fact,
-        );
+        text += &wrapped(&format!("{}: ", paint(STRONG, change.array)), "    ", fact);
     }
-    for name in &review.comparison.unjudged {
-        let fact = format!(
-            "changed, and {}: cwsr knows no target for it",
-            paint(BAD, "not judged")
-        );
-        text += &wrapped(&format!("{}: ", style::printable(name)), "    ", &fact);
+    for (name, reason) in &review.comparison.unjudged {
+        let fact = format!("changed, and {}: {reason}", paint(BAD, "not judged"));
+        text += &wrapped(&format!("{}: ", printable(name)), "    ", &fact);
     }
     if others != 0 && !text.is_empty() {
         text += &format!("{}: not touched\n", counted(others, "other array"));
@@ -140,17 +179,37 @@ pub fn mismatch(change: &Change) -> String {
             "The hex against what the source produces:\n".to_owned()
                 + &narrowed(&diff.render(&old, &new, Width::Narrow))
         }
-        None => format!(
-            "The patched {HEADER} has no {}.\n",
-            change.target.array_name()
-        ),
+        None => format!("The patched {HEADER} has no {}.\n", change.array.c_name()),
     })
 }
 
-pub fn instructions(change: &Change) -> String {
-    change.diff().map_or(String::new(), |diff| {
-        narrowed(&diff.render("before the patch", "the patched source", Width::Narrow))
-    })
+/// A title and a diff for each way in which arrays change.
+pub fn instructions(review: &Review) -> Vec<(String, String)> {
+    let mut groups: Vec<(Vec<&str>, Diff)> = Vec::new();
+    for (change, _) in review.affected() {
+        let Some(diff) = change.diff() else { continue };
+        let gist = diff.gist();
+        match groups.iter_mut().find(|(_, first)| first.gist() == gist) {
+            Some((names, _)) => names.push(change.array.as_str()),
+            None => groups.push((vec![change.array.as_str()], diff)),
+        }
+    }
+    let render = |(names, diff): &(Vec<&str>, Diff)| {
+        let alike = match &names[..] {
+            [first, others @ ..] if !others.is_empty() => wrapped(
+                "",
+                "",
+                &format!(
+                    "The same in {}. Offsets and sizes are those of {first}.",
+                    others.join(", ")
+                ),
+            ),
+            _ => String::new(),
+        };
+        let diff = narrowed(&diff.render("before the patch", "the patched source", Width::Narrow));
+        (format!("{}: instructions", names[0]), alike + &diff)
+    };
+    groups.iter().map(render).collect()
 }
 
 /// Folds the rows of a diff that are too long for a mail, keeping each one's mark and colour.
@@ -179,6 +238,7 @@ fn narrowed(diff: &str) -> String {
 
 pub fn finding(item: &Item) -> String {
     let (subject, failure) = (item.subject, item.saved.failure);
+    let array = &subject.handler.array;
     let other_side = |label| {
         let outcome = item
             .other_side
@@ -186,7 +246,7 @@ pub fn finding(item: &Item) -> String {
         outcome.map_or(String::new(), |outcome| remark(label, &outcome))
     };
     if item.age == Age::New {
-        let heading = paint(BAD.bold(), "New:");
+        let heading = paint(BAD.bold(), format_args!("New in {array}:"));
         return format!(
             "{heading}\n{}{}",
             explain::saved(subject, &item.saved),
@@ -203,7 +263,11 @@ pub fn finding(item: &Item) -> String {
         }
     };
     [
-        format!("{}: {}\n", paint(style.bold(), heading), finding.id),
+        format!(
+            "{} in {array}: {}\n",
+            paint(style.bold(), heading),
+            finding.id
+        ),
         wrapped("    ", "    ", &finding.message),
         remark(line, &subject.place(finding.site)),
         remark("replay", &explain::replay_command(&item.saved.path)),
@@ -304,61 +368,4 @@ fn settings(model: &Model, is_dynamic: bool) -> String {
             .map(|assumption| format!(", assuming {assumption}")),
     );
     text
-}
-
-pub fn verdict(review: &Review) -> String {
-    let has = |hex| review.affected().any(|(change, _)| change.hex() == hex);
-    let new = review.count(Age::New);
-    let problems = [
-        (
-            review.is_unmodelled(),
-            "the model lacks something".to_owned(),
-        ),
-        (
-            !review.comparison.unjudged.is_empty(),
-            "cwsr does not know all that changes".to_owned(),
-        ),
-        (has(Hex::Mismatch), "hex mismatch".to_owned()),
-        (
-            has(Hex::NotRegenerated),
-            "header not regenerated".to_owned(),
-        ),
-        (
-            review.affected().any(|(change, _)| change.is_too_large()),
-            "over the driver's size limit".to_owned(),
-        ),
-        (new != 0, counted(new, "new finding")),
-    ];
-    let problems = Vec::from_iter(problems.into_iter().filter(|it| it.0).map(|it| it.1)).join("; ");
-    let is_emulated = review.trials().next().is_some();
-    let is_touched =
-        review.comparison.touches_header() || review.arrays.iter().any(|(it, _)| it.is_touched());
-    let (style, verdict) = match review.status() {
-        Status::NotModelled => (BAD, format!("No verdict: {problems}.")),
-        Status::Failure => (BAD, format!("Needs work: {problems}.")),
-        _ if is_emulated => (
-            GOOD,
-            "The hex matches, and there are no new findings.".to_owned(),
-        ),
-        _ if has(Hex::Matches) => (GOOD, "The hex matches.".to_owned()),
-        _ if review.affected().next().is_some() => (GOOD, "No new code to judge.".to_owned()),
-        _ if review.comparison.is_partial() => (
-            GOOD,
-            "The patch changes none of the arrays named.".to_owned(),
-        ),
-        _ if is_touched => (GOOD, "The patch changes no array.".to_owned()),
-        _ => (GOOD, "The patch touches no trap handler.".to_owned()),
-    };
-    let mut text = paint(style.bold(), verdict);
-    let unrun = review
-        .affected()
-        .filter(|(change, trial)| change.changes_code() && trial.is_none());
-    let unrun = Vec::from_iter(unrun.map(|(change, _)| change.target.name())).join(", ");
-    if !unrun.is_empty() {
-        text += &format!(" Not emulated: {unrun}.");
-    }
-    if is_emulated {
-        text += " Findings are the results of a model, not of hardware.";
-    }
-    wrapped("", "", &text)
 }

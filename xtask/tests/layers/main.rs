@@ -13,9 +13,9 @@ use imports::Crate;
 const CRATES: &[(&str, &str)] = &[
     ("isa/src/lib.rs", "target syntax format register argument row constant symbol hardware_register tables catalog modifier instruction encode decode edit print random"),
     ("assembler/src/lib.rs", "limits input suggest source token diagnostic unit image syntax preprocess expand disassemble"),
-    ("src/lib.rs", "status style text files log format code listing diff source patch tree survey handler case_file decoded run saved review"),
+    ("src/lib.rs", "status style text files threads log array format code definitions listing diff source git patch tree survey handler second_level destination case_file decoded run saved review"),
     ("src/main.rs", "cli"),
-    ("xtask/src/main.rs", "shell kernels conformance golden upstream mutants bench"),
+    ("xtask/src/main.rs", "shell kernels rocr conformance golden upstream mutants bench"),
 ];
 
 #[test]

@@ -1,0 +1,86 @@
+//! Reads a second-level trap handler, which the runtime supplies and the kernel's jumps to.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use cwsr_isa::Target;
+
+use crate::format::elf;
+use crate::handler::{Handler, Origin};
+use crate::log::Log;
+use crate::{files, text};
+
+/// Loads `FILE` or `FILE:SYMBOL` for a target.
+///
+/// The file may be in any input format, or be a program or library for the host. In such a file the
+/// symbol is ROCr's for the target, unless one is named. In a C header, it names an array.
+pub fn load(argument: &Path, target: Target, log: &mut Log) -> Result<Handler> {
+    let (path, symbol) = split(argument);
+    let origin = |path, array: Option<&str>| Origin::File {
+        path,
+        array: array.map(str::to_owned),
+        target: Some(target.to_string()),
+        defines: Vec::new(),
+    };
+    let name = files::display_name(&path);
+    let bytes = files::read(&path)?;
+    if !elf::is_elf(&bytes) || (symbol.is_none() && elf::is_for_gpu(&bytes)) {
+        let handler = origin(path, symbol).load_file(&bytes, log)?;
+        ensure!(
+            symbol.is_none() || handler.header.is_some(),
+            "{name} has no symbols: it is neither an ELF nor a C header"
+        );
+        return Ok(handler);
+    }
+    let symbol = symbol.unwrap_or(rocr_symbol(target));
+    let words = elf::read_symbol(&bytes, symbol)
+        .and_then(|words| {
+            words.context(
+                "there is no such symbol; the file may be stripped, or older than the chip",
+            )
+        })
+        .with_context(|| format!("cannot read {} from {name}", text::excerpt(symbol)))?;
+    let description = format!("{name}:{symbol}");
+    Ok(Handler {
+        words,
+        target,
+        array: target.into(),
+        matches_header: None,
+        image: None,
+        header: None,
+        origin: Origin::Memory {
+            description,
+            defines: Vec::new(),
+        },
+    })
+}
+
+/// Cuts at the last colon before which a file's name ends. Both a path and a C++ name may have more.
+fn split(argument: &Path) -> (PathBuf, Option<&str>) {
+    let text = argument
+        .to_str()
+        .filter(|_| !argument.exists())
+        .unwrap_or_default();
+    let mut cuts = text
+        .rmatch_indices(':')
+        .map(|(at, _)| (Path::new(&text[..at]), &text[at + 1..]));
+    match cuts.find(|(path, _)| path.exists() || *path == Path::new("-")) {
+        Some((path, symbol)) => (path.to_owned(), Some(symbol)),
+        None => (argument.to_owned(), None),
+    }
+}
+
+/// What `libhsa-runtime64.so` calls its handler for a target.
+fn rocr_symbol(target: Target) -> &'static str {
+    match target {
+        Target::Gfx8 => "kCodeTrapHandler8",
+        Target::Gfx9 | Target::Arcturus | Target::Aldebaran => "kCodeTrapHandlerV2_9",
+        Target::Gfx9_4_3 => "kCodeTrapHandlerV2_942",
+        Target::Gfx9_5_0 => "kCodeTrapHandlerV2_950",
+        Target::Nv1x => "kCodeTrapHandlerV2_1010",
+        Target::Gfx10 => "kCodeTrapHandlerV2_10",
+        Target::Gfx11 => "kCodeTrapHandlerV2_11",
+        Target::Gfx12 => "kCodeTrapHandlerV2_12",
+        Target::Gfx12_1_0 => "kCodeTrapHandlerV2_1250",
+    }
+}

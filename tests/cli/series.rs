@@ -1,0 +1,229 @@
+//! `cwsr review` on each step of a series, from mail and from git.
+
+use serde_json::json;
+
+use crate::replay::{Bug, FORGETS_OWED_VGPRS, IS_NOT_MODELLED, frozen};
+use crate::review::HARMLESS;
+use crate::support::*;
+
+const REVIEW: &str = "review --kernel linux --cases 10";
+const LATER: Bug = ("L_RESUME:", "L_RESUME:\n    s_nop 3");
+
+/// A repository whose one commit, `base`, has the frozen handler.
+pub fn repository_of_frozen() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.write(&in_tree(GFX12_SOURCE), frozen());
+    sandbox.write(
+        &in_tree(HEADER),
+        "static const uint32_t cwsr_trap_gfx12_hex[] = {};\n",
+    );
+    commit(&sandbox, "base", &[], true);
+    sandbox.git("tag base");
+    sandbox
+}
+
+pub fn commit(sandbox: &Sandbox, subject: &str, edits: &[Bug], regenerates: bool) {
+    for (old, new) in edits {
+        sandbox.edit(&in_tree(GFX12_SOURCE), old, new);
+    }
+    if regenerates {
+        sandbox.cwsr("regen --kernel linux").exits(0);
+    }
+    sandbox.commit(subject);
+}
+
+/// Writes the commits since `base` to `series.mbx`, and leaves the work tree at `base`.
+fn mail(sandbox: &Sandbox) {
+    sandbox.write(
+        "series.mbx",
+        sandbox.git("format-patch --stdout base..main"),
+    );
+    sandbox.git("checkout -q base");
+}
+
+#[test]
+fn a_broken_step_is_named_and_fails_only_under_each() {
+    let sandbox = repository_of_frozen();
+    commit(&sandbox, "harmless", &[HARMLESS], true);
+    commit(&sandbox, "breaks", &[FORGETS_OWED_VGPRS], true);
+    commit(&sandbox, "forgets", &[LATER], false);
+    commit(
+        &sandbox,
+        "mends",
+        &[(FORGETS_OWED_VGPRS.1, FORGETS_OWED_VGPRS.0)],
+        true,
+    );
+    mail(&sandbox);
+    for (series, noun) in [("series.mbx", "patch"), ("--git base..main", "commit")] {
+        let review = |more| sandbox.cwsr(&format!("{REVIEW} {series} {more}"));
+        let text = review("--html page.html")
+            .exits(0)
+            .says(&format!("warning: {noun} 2 does not pass"))
+            .stdout;
+        let text = Vec::from_iter(text.split_whitespace()).join(" ");
+        for part in [
+            format!("{noun} 2 and {noun} 3 are broken"),
+            format!("{noun} 1: ok (gfx12)"),
+            format!("{noun} 2: 1 new finding"),
+            format!("{noun} 3: header not regenerated"),
+            format!("{noun} 4: ok (gfx12)"),
+        ] {
+            assert!(text.contains(&part), "{part}: {text}");
+        }
+        assert!(sandbox.text("page.html").contains("<h2>Series</h2>"));
+
+        let report = review("--each --json").exits(1).json();
+        let steps = report["steps"].as_array().unwrap();
+        assert_eq!(
+            Vec::from_iter(steps.iter().map(|step| &step["passed"])),
+            [true, false, false, true]
+        );
+        assert_eq!(
+            [&report["passed"], &report["findings"]],
+            [&json!(false), &json!([])]
+        );
+        let finding = &steps[1]["findings"][0];
+        let replay = sandbox
+            .cwsr("replay")
+            .arg(finding["case"].as_str().unwrap());
+        replay
+            .exits(1)
+            .quietly()
+            .prints(finding["id"].as_str().unwrap())
+            .prints(GFX12_SOURCE);
+    }
+}
+
+#[test]
+fn a_step_that_does_not_assemble_or_cannot_be_judged_is_no_pass_under_each() {
+    let typo = ("s_endpgm_saved", "s_endpgm_safed");
+    for ((old, new), regenerates, code, said) in [
+        (typo, false, 1, "does not assemble for gfx12"),
+        (IS_NOT_MODELLED, true, 3, "commit 1 is not judged"),
+    ] {
+        let sandbox = repository_of_frozen();
+        commit(&sandbox, "one", &[(old, new)], regenerates);
+        commit(&sandbox, "two", &[(new, old), HARMLESS], true);
+        let review = || sandbox.cwsr(REVIEW).arg("--git=base..main");
+        review().exits(0).says("commit 1 does not pass");
+        review().arg("--each").exits(code).prints(said);
+    }
+}
+
+#[test]
+fn git_is_read_and_the_work_tree_is_not() {
+    let sandbox = repository_of_frozen();
+    sandbox.write(
+        &format!("linux/{AMDKFD}/../include/delay.h"),
+        "#define DELAY 5\n",
+    );
+    commit(
+        &sandbox,
+        "include",
+        &[(
+            "L_RESUME:",
+            "#include \"../include/delay.h\"\nL_RESUME:\n s_nop DELAY",
+        )],
+        true,
+    );
+    sandbox.git("clone -q --bare . ../bare");
+    sandbox.write(&in_tree(HEADER), "unsaved work");
+    let status = sandbox.git("status --porcelain");
+    for tree in ["linux", &in_tree(""), "bare"] {
+        let review = sandbox
+            .cwsr("review --cases 1 --git base..main --kernel")
+            .arg(tree);
+        review
+            .exits(0)
+            .quietly()
+            .prints("s_nop 5")
+            .prints("Every added line ran");
+    }
+    assert_eq!(sandbox.git("status --porcelain"), status);
+    for (range, cause) in [
+        ("main", "is not a range"),
+        ("main..base", "has no commits"),
+        ("base..absent", "absent"),
+        ("--all..x", "is not a range"),
+    ] {
+        sandbox
+            .cwsr(REVIEW)
+            .arg(format!("--git={range}"))
+            .exits(2)
+            .says(cause);
+    }
+}
+
+#[test]
+fn regen_takes_a_back_port_whose_hex_does_not_apply() {
+    let sandbox = repository_of_frozen();
+    commit(&sandbox, "breaks", &[FORGETS_OWED_VGPRS], true);
+    mail(&sandbox);
+    // The same words, laid out so that no hunk fits.
+    let header = sandbox.text(&in_tree(HEADER)).replace(",\n\t", ", ");
+    sandbox.write(&in_tree(HEADER), &header);
+    sandbox
+        .cwsr(REVIEW)
+        .arg("series.mbx")
+        .exits(2)
+        .says("does not apply");
+    let report = sandbox
+        .cwsr(&format!("{REVIEW} series.mbx --regen --json"))
+        .exits(1)
+        .json();
+    assert_eq!(
+        [
+            &report["arrays"][0]["hex"],
+            &report["findings"][0]["status"]
+        ],
+        ["matches", "new"]
+    );
+    sandbox
+        .cwsr("replay")
+        .arg(report["findings"][0]["case"].as_str().unwrap())
+        .exits(1);
+    assert_eq!(sandbox.text(&in_tree(HEADER)), header);
+
+    sandbox.git("checkout -qf base");
+    commit(&sandbox, "forgets", &[HARMLESS], false);
+    sandbox.cwsr(&format!("{REVIEW} --git base..HEAD")).exits(1);
+    sandbox
+        .cwsr(&format!("{REVIEW} --git base..HEAD --regen"))
+        .exits(0);
+}
+
+#[test]
+fn missing_mails_are_named_in_the_verdict() {
+    let sandbox = repository_of_frozen();
+    commit(&sandbox, "one", &[HARMLESS], true);
+    for name in ["two", "three"] {
+        sandbox.write(&format!("linux/{name}"), name);
+        sandbox.commit(name);
+    }
+    sandbox.git("format-patch -q --numbered-files -o .. base..main");
+    sandbox.git("checkout -q base");
+    for (files, missing) in [
+        ("1", vec!["2/3", "3/3"]),
+        ("1 3", vec!["2/3"]),
+        ("1 2 3", vec![]),
+    ] {
+        let review = |more| sandbox.cwsr(&format!("{REVIEW} {files} {more}")).exits(0);
+        assert_eq!(review("--json").json()["missing_mails"], json!(missing));
+        let (outcome, list) = (review(""), format!("mail {}", missing.join(", ")));
+        let verdict = outcome
+            .stdout
+            .split("\n\n")
+            .next()
+            .unwrap()
+            .replace('\n', " ");
+        assert_eq!(
+            [verdict.contains(&list), outcome.stderr.contains(&list)],
+            [!missing.is_empty(); 2],
+            "{outcome:?}"
+        );
+    }
+    sandbox
+        .cwsr("check --kernel linux --patch 1")
+        .exits(0)
+        .says("warning: the series lacks mail 2/3, 3/3");
+}

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 
-use crate::format::header::Header;
+use crate::format::header::{self, Header};
 use crate::handler::Handler;
 use crate::{files, patch, text};
 
@@ -25,15 +25,18 @@ pub fn check_code(path: &Path, handler: &Handler) -> Result<()> {
     let Some(bytes) = contents(path) else {
         return Ok(());
     };
-    let what = match path.extension().and_then(|it| it.to_str()) {
-        Some("asm" | "inc" | "sp3" | "s" | "c") if Header::parse(bytes.clone()).is_err() => {
-            "a source"
-        }
-        Some("patch" | "diff" | "mbx" | "mbox" | "eml") => "a patch",
+    let header = Header::parse(bytes.clone());
+    let arrays = header.as_ref().map_or(&[][..], Header::arrays);
+    let is_earlier_output = matches!(arrays, [only]
+        if text::decode(&bytes) == header::declaration(&only.name, &only.words));
+    let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
+    let what = match extension.to_str().unwrap_or_default() {
+        _ if is_earlier_output => return Ok(()),
+        _ if arrays.len() > 1 => "a header with other arrays",
+        "asm" | "inc" | "sp3" | "s" | "c" | "h" => "a source",
+        "patch" | "diff" | "mbx" | "mbox" | "eml" => "a patch",
+        "toml" => "a case",
         _ if patch::is_patch(&text::decode(&bytes)) => "a patch",
-        _ if Header::parse(bytes).is_ok_and(|header| header.arrays().len() > 1) => {
-            "a header with other arrays"
-        }
         _ => return Ok(()),
     };
     bail!(

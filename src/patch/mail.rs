@@ -27,25 +27,38 @@ impl Message {
 
     /// Whether its subject says that it is a patch.
     pub fn announces_patch(&self) -> bool {
-        self.tags().is_some() && !self.is_reply()
+        (self.tags().any(is_patch_tag) || self.position().is_some()) && !self.is_reply()
     }
 
     /// The two numbers of `[PATCH v3 2/5]`.
     pub fn position(&self) -> Option<(u32, u32)> {
-        self.tags()?.split([' ', ',']).find_map(|tag| {
+        self.tags().find_map(|tag| {
             let (number, total) = tag.split_once('/')?;
-            Some((number.parse().ok()?, total.parse().ok()?))
+            let number = number.strip_prefix("PATCH").unwrap_or(number);
+            Some((number.parse().ok()?, total.parse().ok()?)).filter(|it| it.0 <= it.1)
         })
     }
 
-    /// What stands in the brackets of `[PATCH v3 2/5]` or `[RFC 1/2]`.
-    fn tags(&self) -> Option<&str> {
-        let brackets = self.subject.as_deref()?.split('[').skip(1);
-        let tags = brackets.filter_map(|rest| Some(rest.split_once(']')?.0));
-        let is_patch =
-            |tags: &&str| tags.to_ascii_uppercase().contains("PATCH") || tags.contains("RFC");
-        tags.filter(is_patch).max_by_key(|tags| tags.contains('/'))
+    /// The words in the row of brackets that opens a subject or has the word PATCH. Patchwork drops
+    /// that word, and leaves `[v3,2/5]`.
+    fn tags(&self) -> impl Iterator<Item = &str> {
+        let subject = self.subject.as_deref().unwrap_or_default();
+        let has_mark = |&at: &usize| {
+            subject[at + 1..]
+                .split(['[', ']'])
+                .take(1)
+                .any(is_patch_tag)
+        };
+        let start = subject.match_indices('[').map(|it| it.0).find(has_mark);
+        let brackets = subject[start.unwrap_or(0)..]
+            .split(']')
+            .map_while(|part| part.trim_start().strip_prefix('['));
+        brackets.flat_map(|tags| tags.split([' ', ',']))
     }
+}
+
+fn is_patch_tag(tag: &str) -> bool {
+    tag.to_ascii_uppercase().contains("PATCH") || tag.contains("RFC")
 }
 
 /// The messages in a file, in the order in which they stand.

@@ -33,6 +33,8 @@ pub struct Patch {
     /// The name of its file.
     pub file: String,
     pub subject: Option<String>,
+    /// The 2 of `[PATCH 2/5]`.
+    number: Option<usize>,
     pub diffs: Vec<FileDiff>,
 }
 
@@ -87,6 +89,14 @@ impl Patches {
         missing
     }
 
+    /// A number for each patch: that of its mail if those rise throughout, or else its place from 1.
+    pub fn step_numbers(&self) -> Vec<usize> {
+        let numbers: Option<Vec<_>> = self.list.iter().map(|patch| patch.number).collect();
+        numbers
+            .filter(|numbers| numbers.is_sorted_by(|a, b| a < b))
+            .unwrap_or_else(|| Vec::from_iter(1..=self.list.len()))
+    }
+
     /// Adds the patches in one file. Only a cover letter may have none.
     pub fn add(&mut self, path: &Path, bytes: &[u8], log: &mut Log) -> Result<()> {
         ensure!(
@@ -99,7 +109,14 @@ impl Patches {
         for (number, total) in announced.filter_map(Message::position) {
             self.numbers.entry(total).or_default().insert(number);
         }
-        messages.retain(|message| !message.is_cover_letter());
+        for letter in messages.extract_if(.., |message| message.is_cover_letter()) {
+            if letter.unread.is_some() || is_patch(&letter.body) {
+                log.note(format_args!(
+                    "{} is a cover letter, so its diff is left out",
+                    name_of(&letter)
+                ));
+            }
+        }
         if messages.is_empty() {
             return Ok(());
         }
@@ -123,6 +140,7 @@ impl Patches {
             .extend(parts.into_iter().map(|(message, diffs)| Patch {
                 file: path.display().to_string(),
                 subject: message.subject.as_deref().map(text::excerpt),
+                number: message.position().map(|(number, _)| number as usize),
                 diffs,
             }));
         Ok(())

@@ -1,4 +1,6 @@
 //! Reads unified diffs, with git's extra headers, out of the text around them.
+//!
+//! `diffy` is not used: it drops, without an error, a hunk that stray text parts from its file names.
 
 use std::iter::Peekable;
 use std::str::Lines;
@@ -246,8 +248,8 @@ fn hunk(heading: &str, lines: &mut Peekable<Lines>) -> Result<Hunk, String> {
         }
     }
     lines.next_if(|line| line.starts_with('\\'));
-    // The next file's `---` and a signature's `--` may follow, but no more changes.
-    match lines.peek() {
+    // The next file's `---` and a signature's `--` may follow, but no more changes, even after context.
+    match lines.clone().find(|line| !line.starts_with(' ')) {
         Some(line) if line.starts_with(['+', '-']) && !line.starts_with("--") => Err(misfit(line)),
         _ => Ok(hunk),
     }

@@ -21,6 +21,8 @@ pub fn recognise(line: &str, next: &str) -> Option<&'static str> {
         Some("a handler file that only one side has (`diff -N` shows those)")
     } else if (line.starts_with("Binary files ") || line.starts_with("Files ")) && names_handler() {
         Some("a handler file that differs in a way that is not shown")
+    } else if is_encoding_heading(line) {
+        Some("an encoded mail or file in its text")
     } else {
         None
     }
@@ -32,6 +34,20 @@ fn is_unified_heading(line: &str, next: &str) -> bool {
         || line
             .strip_prefix("@@ -")
             .is_some_and(|rest| rest.contains(" @@"))
+}
+
+/// What is left of a mail that was appended with no `From ` line, or the start of `uuencode`'s output.
+fn is_encoding_heading(line: &str) -> bool {
+    match Vec::from_iter(line.split_whitespace().take(4))[..] {
+        [header, encoding] => {
+            header.eq_ignore_ascii_case("content-transfer-encoding:")
+                && ["base64", "quoted-printable"].contains(&&*encoding.to_ascii_lowercase())
+        }
+        ["begin" | "begin-base64", mode, _] => {
+            mode.len() == 3 && u16::from_str_radix(mode, 8).is_ok()
+        }
+        _ => false,
+    }
 }
 
 /// `12c12,13`.

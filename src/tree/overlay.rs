@@ -30,8 +30,10 @@ impl Overlay {
     /// Fails if the part of the patch that is for the header or a source does not apply.
     pub fn apply(&mut self, patch: &Patch, base: &dyn Files) -> Result<()> {
         for diff in &patch.diffs {
-            let [old, new] =
-                [&diff.old_path, &diff.new_path].map(|path| path.as_deref().and_then(name_in_tree));
+            let [old, new] = [&diff.old_path, &diff.new_path].map(|path| {
+                let path = path.as_deref()?;
+                name_in_tree(path).or_else(|| self.known_ending(path, base))
+            });
             let Some(name) = new.clone().or(old.clone()) else {
                 continue;
             };
@@ -53,6 +55,22 @@ impl Overlay {
             }
         }
         Ok(())
+    }
+
+    /// The longest end of a path that names a file of the tree. A diff between two copies of
+    /// `amdkfd` has paths that say nothing of the driver, and must not be taken for unrelated.
+    fn known_ending(&self, path: &str, base: &dyn Files) -> Option<String> {
+        /// No included file lies deeper, and each try asks the file system.
+        const MAX_DEPTH: usize = 8;
+        let starts = path.rmatch_indices('/').map(|(at, _)| at + 1).chain([0]);
+        let endings = starts.take(MAX_DEPTH).map(|start| &path[start..]);
+        endings
+            .take_while(|name| !matches!(name.split('/').next(), Some("" | "." | "..")))
+            .filter(|name| {
+                self.files.contains_key(*name) || base.read(name).is_ok_and(|it| it.is_some())
+            })
+            .last()
+            .map(str::to_owned)
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {

@@ -50,9 +50,10 @@ fn a_saved_case_of_version_1_keeps_its_meaning() {
     let told = replay("version-1.toml").exits(0).quietly().stdout;
     insta::assert_snapshot!(told[told.find("case:").unwrap()..]);
     // That tree's handler only ends the wave.
-    replay("version-1-gfx12.1.toml")
-        .exits(1)
-        .quietly()
+    let outcome = replay("version-1-gfx12.1.toml").exits(1);
+    assert_eq!(outcome.stderr.lines().count(), 1, "{outcome:?}");
+    outcome
+        .says("is a cover letter")
         .prints("2 groups of 2 x wave32, 1024 VGPRs, 4 named barriers")
         .prints("error[protocol]");
 }

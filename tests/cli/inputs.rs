@@ -39,21 +39,21 @@ fn sources_headers_and_hex_read_the_same_however_they_were_saved() {
 #[test]
 fn a_patch_reads_the_same_however_it_was_saved() {
     let sandbox = Sandbox::with_small_tree();
+    let check = |patch: &std::path::Path| {
+        let run = sandbox.cwsr("check --kernel linux --patch").arg(patch);
+        run.exits(0)
+    };
     for file in ["git.diff", "encoded.mbx"] {
-        let patch =
-            std::fs::read_to_string(repository("tests/data/patches/good").join(file)).unwrap();
+        let path = repository("tests/data/patches/good").join(file);
+        let (original, patch) = (check(&path), std::fs::read_to_string(&path).unwrap());
         // Nothing can come before the first line of an mbox.
         for (name, bytes) in variants(&patch)
             .into_iter()
             .filter(|(name, _)| (file, *name) != ("encoded.mbx", "Latin-1"))
         {
             sandbox.write(name, bytes);
-            sandbox
-                .cwsr("check --kernel linux --patch")
-                .arg(name)
-                .exits(0)
-                .quietly()
-                .prints("18 words");
+            let outcome = check(name.as_ref()).prints("18 words");
+            assert_eq!(outcome, original, "{name}");
         }
     }
 }

@@ -21,10 +21,13 @@ fn every_form_of_one_change_applies_in_memory() {
             .exits(0)
             .prints("18 words")
             .prints("2 of 2");
-        match patch.ends_with("thread.mbx") {
-            true => outcome.says("is a reply"),
-            false => outcome.quietly(),
+        let left_out = match patch.file_name().unwrap().to_str().unwrap() {
+            "thread.mbx" => Some("is a reply"),
+            "series.mbx" | "encoded.mbx" | "out-of-order-crlf.mbx" => Some("is a cover letter"),
+            _ => None,
         };
+        assert_eq!(outcome.stderr.lines().count(), left_out.iter().len());
+        outcome.says(left_out.unwrap_or(""));
     }
     for file in [HEADER, GFX12_SOURCE] {
         assert_eq!(
@@ -155,6 +158,25 @@ fn a_patch_reaches_an_included_file_by_any_path() {
             .exits(1)
             .says("count.inc only if white space is ignored");
         check("var other").exits(2).says("does not apply");
+    }
+}
+
+#[test]
+fn an_included_file_is_found_from_wherever_the_diff_was_made() {
+    let sandbox = Sandbox::with_small_tree();
+    let declaration = "var s_count = ttmp2";
+    sandbox.write(&in_tree("inc/count.inc"), format!("{declaration}\n"));
+    sandbox.write(&in_tree("count.inc"), "var other\n");
+    sandbox.edit(
+        &in_tree(GFX12_SOURCE),
+        declaration,
+        "#include \"inc/count.inc\"",
+    );
+    for [old, new] in [["", ""], ["a/", "b/"], ["/home/me/old/", "../new/"]] {
+        let heading = format!("--- {old}inc/count.inc\n+++ {new}inc/count.inc");
+        let patch = format!("{heading}\n@@ -1 +1 @@\n-{declaration}\n+var s_count = ttmp3\n");
+        let check = sandbox.cwsr(CHECK).arg("-").stdin(patch);
+        check.exits(1).quietly().prints("ttmp3");
     }
 }
 

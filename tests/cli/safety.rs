@@ -10,6 +10,8 @@ fn no_output_replaces_a_source_a_patch_or_a_header() {
     sandbox.write("main.asm", "#include \"part\"\n");
     sandbox.write("part", "s_endpgm\n");
     sandbox.write("case.toml", "waves = 1\n");
+    sandbox.write("other.S", "s_endpgm\n");
+    sandbox.write("both.asm", "#if 0\ns_endpgm\n#endif\nu32 code[] = { 1 };\n");
     for name in ["0001-a.patch", "0002-b.patch", "mail"] {
         sandbox.write(
             name,
@@ -21,6 +23,10 @@ fn no_output_replaces_a_source_a_patch_or_a_header() {
         "part",
         "0001-a.patch",
         "mail",
+        "other.S",
+        "case.toml",
+        "both.asm",
+        "kfd_priv.h",
         GFX12_SOURCE,
         HEADER,
     ] {

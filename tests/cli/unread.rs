@@ -46,6 +46,11 @@ fn a_diff_in_another_form_is_refused_wherever_it_stands() {
             "diff a/x.asm b/x.asm\n3c3,4\n< a\n---\n> b\n".into(),
             "without context",
         ),
+        (
+            "Content-Transfer-Encoding: base64\n\nLS0tIGEK\n".into(),
+            "encoded",
+        ),
+        ("begin 644 fix.patch\n&+2TM(&$*\n`\nend\n".into(), "encoded"),
         ("Only in b: cwsr_trap_handler_gfx13.asm\n".into(), "diff -N"),
         (
             "Binary files a/cwsr_trap_handler.h and b/cwsr_trap_handler.h differ\n".into(),
@@ -91,6 +96,10 @@ fn a_diff_that_only_comments_on_the_patch_is_left_out_aloud() {
     check(&mail("[PATCH v2] One", &interdiff))
         .exits(0)
         .says("in its commit message");
+    let letter = mail("[PATCH 0/1] Series", &format!("\n{DIFF}"));
+    check(&(letter + &mail("[PATCH 1/1] One", &format!("\n{good}"))))
+        .exits(0)
+        .says("is a cover letter, so its diff is left out");
     let thread = |reply: &str| {
         mail("[PATCH] One", &format!("\n{good}")) + &mail("Re: [PATCH] One", &format!("\n{reply}"))
     };
@@ -100,4 +109,34 @@ fn a_diff_that_only_comments_on_the_patch_is_left_out_aloud() {
     check(&thread(&format!("You wrote:\n{}Fine.", prefixed("> "))))
         .exits(0)
         .quietly();
+}
+
+#[test]
+fn a_missing_mail_is_seen_however_the_subject_is_tagged() {
+    let check = |subject| check(&mail(subject, &format!("\n{}", good()))).exits(0);
+    for subject in [
+        "[1/2] One",
+        "[v2,01/02] One",
+        "[amd-gfx] [PATCH v2][1/2] One",
+        "Fwd: [RFC PATCH 1/2] One",
+        "[PATCH 6.1/6.6 1/2] One",
+        "[PATCH1/2] One",
+    ] {
+        check(subject).says("the series lacks mail 2/2");
+    }
+    for subject in [
+        "[PATCH] Swap v[1/2]",
+        "Use [1/2] of LDS",
+        "[PATCH gfx12/11] One",
+    ] {
+        check(subject).quietly();
+    }
+}
+
+#[test]
+fn changes_after_the_end_of_a_hunk_are_not_dropped() {
+    let patch = format!("{}     s_endpgm\n+    s_nop 1\n", good());
+    check(&patch)
+        .exits(2)
+        .says("does not agree with its line counts");
 }

@@ -8,6 +8,9 @@ use anyhow::{Context, Result, bail, ensure};
 
 use crate::{files, text};
 
+/// Each is assembled, so a mistaken range of whole kernel releases would take hours.
+const MAX_COMMITS: usize = 1000;
+
 /// A directory of a git repository.
 #[derive(Clone, Debug)]
 pub struct Repository {
@@ -19,6 +22,16 @@ pub struct Repository {
 pub struct Commit {
     pub id: String,
     pub subject: String,
+    pub is_merge: bool,
+}
+
+/// The commits of `A..B` along the first parents, so that a merge is one step.
+pub struct Range {
+    /// The id of the commit that the first one follows.
+    pub parent: String,
+    /// The id of the newest commit of `A` that `B` has. It is later than `parent` if `B` merged `A`.
+    pub merge_base: String,
+    pub commits: Vec<Commit>,
 }
 
 /// A directory as one commit has it.
@@ -45,17 +58,19 @@ impl Repository {
         &self.path
     }
 
-    /// The id of the commit that `A..B` starts from, and its commits in order. A merge is one step.
-    pub fn range(&self, range: &str) -> Result<(String, Vec<Commit>)> {
-        ensure!(
-            range.contains("..") && !range.contains("...") && !range.starts_with('-'),
-            "`{}` is not a range such as origin/master..HEAD",
-            text::excerpt(range)
-        );
+    pub fn range(&self, range: &str) -> Result<Range> {
+        let (start, _) = range
+            .split_once("..")
+            .filter(|_| !range.contains("...") && !range.starts_with('-'))
+            .with_context(|| {
+                let range = text::excerpt(range);
+                format!("`{range}` is not a range such as origin/master..HEAD")
+            })?;
         let options = [
             "rev-list",
             "--reverse",
             "--first-parent",
+            &format!("--max-count={}", MAX_COMMITS + 1),
             "--format=%H%x00%P%x00%s",
             range,
             "--",
@@ -65,17 +80,28 @@ impl Repository {
             .lines()
             .map(|line| Vec::from_iter(line.splitn(3, '\0')));
         let rows: Vec<[&str; 3]> = rows.filter_map(|row| row.try_into().ok()).collect();
+        ensure!(
+            rows.len() <= MAX_COMMITS,
+            "{range} is over the limit of {MAX_COMMITS} commits"
+        );
         let [first, parents, _] = rows
             .first()
             .with_context(|| format!("{range} has no commits"))?;
-        let base = parents.split_whitespace().next();
-        let base =
-            base.with_context(|| format!("commit {first:.12} has no parent to compare it with"))?;
-        let commit = |[id, _, subject]: &[&str; 3]| Commit {
+        let parent = parents.split_whitespace().next();
+        let parent = parent
+            .with_context(|| format!("commit {first:.12} has no parent to compare it with"))?;
+        let start = if start.is_empty() { "HEAD" } else { start };
+        let merge_base = self.git(&["merge-base", start, rows[rows.len() - 1][0]], "")?;
+        let commit = |[id, parents, subject]: &[&str; 3]| Commit {
             id: (*id).to_owned(),
             subject: text::excerpt(subject),
+            is_merge: parents.contains(' '),
         };
-        Ok((base.to_owned(), rows.iter().map(commit).collect()))
+        Ok(Range {
+            parent: parent.to_owned(),
+            merge_base: text::decode(&merge_base).trim_end().to_owned(),
+            commits: rows.iter().map(commit).collect(),
+        })
     }
 
     pub fn directory_at(&self, id: &str, below: &str) -> CommittedDirectory {

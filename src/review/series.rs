@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use crate::array::ArrayName;
-use crate::git::Repository;
+use crate::git::{Range, Repository};
 use crate::handler::Origin;
 use crate::log::Log;
 use crate::patch::Patches;
@@ -19,12 +19,25 @@ pub struct Series {
     pub missing: Vec<String>,
     /// What a step is called: "patch" or "commit".
     pub noun: &'static str,
+    /// What the whole series is compared with.
     base: Tree,
-    /// Each step's title, and the tree after it. There is at least one.
-    steps: Vec<(String, Tree)>,
+    /// What the first step starts from, where a later merge has moved the base on from it.
+    fork: Option<Tree>,
+    /// Each step, and the tree after it. There is at least one.
+    steps: Vec<(Heading, Tree)>,
     /// The tree and the patches that the user named, unless the series is from git.
     named: Option<(PathBuf, Vec<PathBuf>)>,
-    regenerates: bool,
+    /// Whether the header is rebuilt at each step, in place of the one that was posted.
+    pub regenerates: bool,
+    /// Whether that drops any change to the header.
+    pub drops_hex: bool,
+}
+
+/// What people call a step.
+pub struct Heading {
+    /// That of its mail in a numbered series, or else its place from 1.
+    pub number: usize,
+    pub title: String,
 }
 
 /// A tree at one point of a series, with its arrays built.
@@ -44,19 +57,21 @@ impl Series {
     ) -> Result<Series> {
         let base = Tree::open(root)?;
         let mut patches = Patches::read(paths, log)?;
-        let (mut tree, mut steps) = (base.clone(), Vec::new());
-        for patch in &mut patches.list {
+        let (mut tree, mut steps, mut drops_hex) = (base.clone(), Vec::new(), false);
+        for (number, patch) in patches.step_numbers().into_iter().zip(&mut patches.list) {
             let is_header = |path: &String| path.rsplit('/').next() == Some(HEADER);
-            patch.diffs.retain(|diff| {
-                !regenerates || !diff.old_path.iter().chain(&diff.new_path).any(is_header)
+            let hex = patch.diffs.extract_if(.., |diff| {
+                regenerates && diff.old_path.iter().chain(&diff.new_path).any(is_header)
             });
+            drops_hex |= hex.count() != 0;
             tree = tree.patched(std::slice::from_ref(patch))?;
-            steps.push((
-                patch.subject.clone().unwrap_or(patch.file.clone()),
-                tree.clone(),
-            ));
+            let title = patch.subject.clone().unwrap_or(patch.file.clone());
+            steps.push((Heading { number, title }, tree.clone()));
         }
-        tree.warn_of_patches(log);
+        // The review refuses a series that had nothing but hex, and says why.
+        if !drops_hex || tree.touched_files().next().is_some() {
+            tree.warn_of_patches(log);
+        }
         let names = paths
             .iter()
             .map(|path| path.file_name().unwrap_or_default().to_string_lossy());
@@ -65,37 +80,72 @@ impl Series {
             missing: patches.missing(),
             noun: "patch",
             base,
+            fork: None,
             steps,
             named: Some((root.to_owned(), paths.to_vec())),
             regenerates,
+            drops_hex,
         })
     }
 
-    pub fn from_git(root: &Path, range: &str, regenerates: bool) -> Result<Series> {
+    pub fn from_git(root: &Path, range: &str, regenerates: bool, log: &mut Log) -> Result<Series> {
         let repository = Repository::open(root)?;
-        let (base, commits) = repository.range(range)?;
+        let open = |id: &str| Tree::open_commit(&repository, id);
+        let Range {
+            parent,
+            merge_base,
+            commits,
+        } = repository.range(range)?;
         let mut steps = Vec::new();
-        for commit in commits {
+        for (number, commit) in (1..).zip(commits) {
+            if commit.is_merge {
+                log.note(format_args!(
+                    "commit {number} is a merge, and what it brings in is judged as one step"
+                ));
+            }
             let title = format!("{:.12} {}", commit.id, commit.subject);
-            steps.push((title, Tree::open_commit(&repository, &commit.id)?));
+            steps.push((Heading { number, title }, open(&commit.id)?));
         }
+        let (base, (_, last)) = (open(&merge_base)?, &steps[steps.len() - 1]);
         Ok(Series {
+            drops_hex: regenerates && base.read(HEADER)? != last.read(HEADER)?,
             name: range.to_owned(),
             missing: Vec::new(),
             noun: "commit",
-            base: Tree::open_commit(&repository, &base)?,
+            base,
+            fork: (parent != merge_base).then(|| open(&parent)).transpose()?,
             steps,
             named: None,
             regenerates,
         })
     }
 
-    pub fn titles(&self) -> impl ExactSizeIterator<Item = &str> {
-        self.steps.iter().map(|(title, _)| title.as_str())
+    pub fn headings(&self) -> impl ExactSizeIterator<Item = &Heading> {
+        self.steps.iter().map(|(heading, _)| heading)
+    }
+
+    /// The trees that the whole series is judged by: that before it, and that after it.
+    pub fn ends(&self, selection: &Selection, log: &mut Log) -> Result<[Version; 2]> {
+        let after = self.version(self.steps.len(), selection, log)?;
+        Ok([self.build(&self.base, 0, selection, log)?, after])
     }
 
     /// The tree after some number of steps.
     pub fn version(&self, steps: usize, selection: &Selection, log: &mut Log) -> Result<Version> {
+        let tree = match steps.checked_sub(1) {
+            Some(index) => &self.steps[index].1,
+            None => self.fork.as_ref().unwrap_or(&self.base),
+        };
+        self.build(tree, steps, selection, log)
+    }
+
+    fn build(
+        &self,
+        tree: &Tree,
+        steps: usize,
+        selection: &Selection,
+        log: &mut Log,
+    ) -> Result<Version> {
         let is_last = steps == self.steps.len();
         let mut survey = |tree: &Tree| match Survey::new(tree, selection, log) {
             // A selected array may come only with a later step.
@@ -109,10 +159,7 @@ impl Series {
             ),
             other => other,
         };
-        let mut tree = steps
-            .checked_sub(1)
-            .map_or(&self.base, |index| &self.steps[index].1)
-            .clone();
+        let mut tree = tree.clone();
         if self.regenerates && steps != 0 {
             tree = tree.with_header(self.base.header()?.bytes().to_vec());
             tree = tree.with_header(survey(&tree)?.regenerated_header());
@@ -132,7 +179,13 @@ impl Series {
                 }
             }
             _ => Origin::Memory {
-                description: format!("{} after {} {steps}", self.name, self.noun),
+                description: match steps.checked_sub(1) {
+                    Some(index) => format!(
+                        "{} after {} {}",
+                        self.name, self.noun, self.steps[index].0.number
+                    ),
+                    None => format!("the base of {}", self.name),
+                },
                 defines,
             },
         };

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::change::Comparison;
-use super::series::Series;
+use super::series::{Heading, Series};
 use super::verdict::{Review, Settings};
 use crate::array::ArrayName;
 use crate::log::Log;
@@ -15,7 +15,7 @@ use crate::tree::Selection;
 /// One patch or commit, in brief.
 #[derive(Default)]
 pub struct Step {
-    /// From 1.
+    /// That of its mail in a numbered series, or else its place from 1.
     pub number: usize,
     pub title: String,
     pub status: Status,
@@ -48,14 +48,14 @@ pub fn judge_steps(
 ) -> Result<Vec<Step>> {
     let mut steps = Vec::new();
     let mut before = series.version(0, selection, log)?;
-    for (number, title) in (1..).zip(series.titles()) {
+    for (count, &Heading { number, ref title }) in (1..).zip(series.headings()) {
         let broken = |problem| Step {
             status: Status::Failure,
             problems: vec![problem],
             ..Step::default()
         };
-        let step = match series.version(number, selection, log) {
-            _ if series.titles().len() == 1 => Step::of(whole),
+        let step = match series.version(count, selection, log) {
+            _ if series.headings().len() == 1 => Step::of(whole),
             // The next step is then compared with the last tree that could be read.
             Err(error) => broken(format!("{error:#}")),
             Ok(after) => {
@@ -86,6 +86,20 @@ pub fn judge_steps(
 }
 
 impl Step {
+    /// Each of its findings once, with the arrays that have it at the same line.
+    pub fn distinct_findings(&self) -> Vec<(&StepFinding, Vec<&str>)> {
+        let mut distinct: Vec<(&StepFinding, Vec<&str>)> = Vec::new();
+        for finding in &self.findings {
+            let is_same =
+                |other: &StepFinding| other.id == finding.id && other.place == finding.place;
+            match distinct.iter_mut().find(|(first, _)| is_same(first)) {
+                Some((_, arrays)) => arrays.push(finding.array.as_str()),
+                None => distinct.push((finding, vec![finding.array.as_str()])),
+            }
+        }
+        distinct
+    }
+
     fn of(review: &Review) -> Step {
         let failing = review
             .items()

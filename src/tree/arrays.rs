@@ -87,13 +87,13 @@ impl Tree {
         }
         let is_whole = selection.arrays.is_empty();
         let is_family_given = source::family_in(&selection.defines).is_some();
-        let foreign = header
-            .arrays()
-            .iter()
-            .filter(|it| is_whole && ArrayName::from_c_name(&it.name).is_none());
-        let mut unknown: Vec<_> = foreign
-            .map(|it| UnknownArray::new(it.name.clone(), NO_TARGET, &[]))
-            .collect();
+        let mut c_names = driver.loaded();
+        c_names.extend(header.arrays().iter().map(|array| array.name.clone()));
+        let foreign = c_names
+            .into_iter()
+            .filter(|name| is_whole && ArrayName::from_c_name(name).is_none());
+        let mut unknown =
+            Vec::from_iter(foreign.map(|name| UnknownArray::new(name, NO_TARGET, &[])));
         let mut recipes = Vec::new();
         for array in listed {
             let name = array.c_name();
@@ -134,6 +134,9 @@ impl Tree {
                 limit_bytes: limit_bytes(&driver, &name, target, log),
                 array,
             });
+        }
+        if is_family_given {
+            warn_of_shared_family(&recipes, log);
         }
         if is_whole {
             warn_of_unused(&sources, &recipes, &unknown, log);
@@ -253,6 +256,18 @@ fn expected_arrays(header: &Header, driver: &Driver, sources: &[Source]) -> Vec<
     more.sort_by_key(ArrayName::target);
     all.extend(more);
     all
+}
+
+/// The family is all that tells one source's arrays apart.
+fn warn_of_shared_family(recipes: &[Recipe], log: &mut Log) {
+    let mut sources = BTreeSet::new();
+    for Recipe { source, .. } in recipes {
+        if !sources.insert(source) {
+            log.warn(format_args!(
+                "-D gives one ASIC_FAMILY to several arrays of {source}; --array picks one"
+            ));
+        }
+    }
 }
 
 fn warn_of_unused(sources: &[Source], recipes: &[Recipe], unknown: &[UnknownArray], log: &mut Log) {

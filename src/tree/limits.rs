@@ -1,6 +1,6 @@
 //! The arrays that the driver uses and how large it lets each be, read from its C source.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use crate::array::ArrayName;
 use crate::format::c_tokens::{self, Kind, Token};
@@ -11,6 +11,8 @@ pub const DEVICE_FILE: &str = "kfd_device.c";
 /// The driver's file that says where the data after the handler starts.
 pub const PRIVATE_FILE: &str = "kfd_priv.h";
 
+/// Where the driver keeps the handler that it has picked for a chip.
+const HANDLER_FIELD: &str = "cwsr_isa";
 const PAGE_BYTES: u64 = 4096;
 /// What follows the handler in memory, and so bounds it even where nothing asserts that.
 const END_OF_CODE: &str = "KFD_CWSR_TMA_OFFSET";
@@ -48,6 +50,16 @@ impl<'a> Driver<'a> {
             .chain(in_macros)
             .filter_map(|token| str::from_utf8(token.bytes).ok());
         names.filter_map(ArrayName::from_c_name)
+    }
+
+    /// The C names of what the driver loads as a handler and takes the size of, whatever it is called.
+    pub fn loaded(&self) -> BTreeSet<String> {
+        let names_after = |word: &str, sign: &str| {
+            let rows = self.code.array_windows();
+            let rows = rows.filter(|[a, b, c]| a.is(word) && b.is(sign) && c.kind == Kind::Word);
+            BTreeSet::from_iter(rows.map(|[.., name]| name.text()))
+        };
+        &names_after(HANDLER_FIELD, "=") & &names_after("sizeof", "(")
     }
 
     /// The most bytes that an array may have, if the driver says.

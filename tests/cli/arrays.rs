@@ -167,6 +167,23 @@ fn an_array_that_the_driver_uses_and_nothing_builds_is_no_pass() {
 }
 
 #[test]
+fn one_family_for_several_arrays_is_warned_of() {
+    let sandbox = Sandbox::in_small_tree();
+    let check = || sandbox.cwsr(CHECK).arg("-DASIC_FAMILY=CHIP_GFX12");
+    check().exits(1).says("one ASIC_FAMILY to several arrays");
+    check().arg("--array=gfx12").exits(0).quietly();
+}
+
+#[test]
+fn a_handler_that_the_driver_loads_is_no_pass_under_any_name() {
+    let sandbox = Sandbox::in_small_tree();
+    sandbox.write(DEVICE, sandbox.text(DEVICE) + "kfd->cwsr_isa = code;\n");
+    sandbox.cwsr(CHECK).exits(0);
+    sandbox.write(DEVICE, sandbox.text(DEVICE) + "size = sizeof(code);\n");
+    sandbox.cwsr(CHECK).exits(3).prints("code not checked");
+}
+
+#[test]
 fn an_edit_to_the_source_of_an_unknown_array_is_not_judged() {
     let sandbox = Sandbox::in_small_tree();
     sandbox.write(HEADER, sandbox.text(HEADER) + &array("gfx13", "0"));

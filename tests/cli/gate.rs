@@ -4,6 +4,7 @@
 use std::path::Path;
 use std::{env, fs};
 
+use crate::replay::FORGETS_OWED_VGPRS;
 use crate::support::*;
 
 fn gate(sandbox: &Sandbox) -> Run {
@@ -42,12 +43,8 @@ fn a_stale_header_and_a_broken_handler_each_fail_the_gate() {
     gate(&sandbox).arg("linux").exits(0);
     assert_eq!(findings(&sandbox).len(), 0);
 
-    let restore = "restore_scalars()\n";
-    sandbox.edit(
-        &in_tree("gfx12.asm"),
-        restore,
-        &format!("{restore}s_mov_b32 s7, 0\n"),
-    );
+    let (sound, broken) = FORGETS_OWED_VGPRS;
+    sandbox.edit(&in_tree("save.asm"), sound, broken);
     sandbox.cwsr("regen --kernel linux").exits(0);
     gate(&sandbox).arg("linux").exits(1).prints("1 of 1");
     let case = findings(&sandbox)[0]["case"].as_str().unwrap().to_owned();

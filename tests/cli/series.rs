@@ -189,7 +189,33 @@ fn regen_takes_a_back_port_whose_hex_does_not_apply() {
     sandbox.cwsr(&format!("{REVIEW} --git base..HEAD")).exits(1);
     sandbox
         .cwsr(&format!("{REVIEW} --git base..HEAD --regen"))
-        .exits(0);
+        .exits(0)
+        .prints("The hex was rebuilt");
+    assert_eq!(report["regenerated"], true);
+}
+
+#[test]
+fn regen_does_not_pass_a_series_that_has_only_hex() {
+    let sandbox = repository_of_frozen();
+    sandbox.edit(&in_tree(HEADER), "\t0xb", "\t0xa");
+    sandbox.commit("hex");
+    mail(&sandbox);
+    for series in ["series.mbx", "--git=base..main"] {
+        let review = sandbox.cwsr(REVIEW).arg("--regen").arg(series);
+        let said = review.exits(2).says("leaves nothing to review").stderr;
+        assert_eq!(said.lines().count(), 1, "{said}");
+    }
+}
+
+#[test]
+fn a_range_of_too_many_commits_is_refused() {
+    let sandbox = repository_of_frozen();
+    let commit = "commit refs/heads/long\ncommitter a <a> 0 +0000\ndata 0\n";
+    let stream = format!("{commit}from refs/tags/base\n{}", commit.repeat(1000));
+    let import = sandbox.program("git", "-C linux fast-import");
+    import.stdin(stream).exits(0);
+    let review = sandbox.cwsr(REVIEW).arg("--git=base..long");
+    review.exits(2).says("over the limit of 1000 commits");
 }
 
 #[test]
@@ -226,4 +252,61 @@ fn missing_mails_are_named_in_the_verdict() {
         .cwsr("check --kernel linux --patch 1")
         .exits(0)
         .says("warning: the series lacks mail 2/3, 3/3");
+}
+
+#[test]
+fn a_step_goes_by_the_number_of_its_mail() {
+    let sandbox = repository_of_frozen();
+    commit(&sandbox, "one", &[HARMLESS], true);
+    commit(&sandbox, "two", &[], false);
+    commit(&sandbox, "three", &[FORGETS_OWED_VGPRS], true);
+    sandbox.git("format-patch -q --always --numbered-files -o .. base..main");
+    sandbox.git("checkout -q base");
+    let review = |form| sandbox.cwsr(&format!("{REVIEW} 1 3 {form}")).exits(1);
+    let reply = review("--brief").prints("In patch 3 ([PATCH 3/3] three)");
+    assert_eq!(
+        reply
+            .prints(", as above")
+            .stdout
+            .matches("wave 0 goes on")
+            .count(),
+        1
+    );
+    let step = &review("--json").json()["steps"][1];
+    assert_eq!(step["number"], 3);
+    assert!(
+        step["findings"][0]["case"]
+            .as_str()
+            .unwrap()
+            .contains("step-3")
+    );
+}
+
+#[test]
+fn a_last_step_that_undoes_a_fix_is_warned_of() {
+    let (sound, broken) = FORGETS_OWED_VGPRS;
+    let sandbox = repository_of_frozen();
+    commit(&sandbox, "old", &[(sound, broken)], true);
+    commit(&sandbox, "mends", &[(broken, sound)], true);
+    commit(&sandbox, "breaks", &[(sound, broken)], true);
+    let review = sandbox.cwsr(REVIEW).arg("--git=main~2..main");
+    review.exits(0).says("warning: commit 2 does not pass");
+}
+
+#[test]
+fn a_branch_that_merged_its_base_is_compared_with_what_it_merged() {
+    let (sound, broken) = FORGETS_OWED_VGPRS;
+    // The merge drops what `main` did meanwhile, or takes it.
+    for (old, new, takes, code) in [(broken, sound, false, 1), (sound, broken, true, 0)] {
+        let sandbox = repository_of_frozen();
+        commit(&sandbox, "old", &[(sound, old)], true);
+        sandbox.git("branch topic");
+        commit(&sandbox, "upstream", &[(old, new)], true);
+        sandbox.git("checkout -q topic");
+        commit(&sandbox, "unrelated", &[], false);
+        let strategy = if takes { "ort" } else { "ours" };
+        sandbox.git(&format!("merge -q -m merge -s {strategy} main"));
+        let review = sandbox.cwsr(REVIEW).arg("--git=main..topic");
+        review.exits(code).says("commit 2 is a merge");
+    }
 }

@@ -1,5 +1,6 @@
 //! Runs the tests that need more than Rust, which `cargo test` leaves ignored.
 
+use std::env;
 use std::path::PathBuf;
 use std::process::{Command, ExitCode};
 
@@ -10,7 +11,8 @@ use crate::{kernels, rocr, shell};
 /// Run the tests that need kernel trees, ROCr, LLVM, cpp or Chromium
 #[derive(clap::Args)]
 pub struct Args {
-    /// The dynamic-VGPR patch. Without it, the tests that need it stay ignored
+    /// The dynamic-VGPR patch, in place of the one that CWSR_PATCH names. With neither, the tests
+    /// that need it stay ignored
     #[arg(long, value_name = "FILE")]
     patch: Option<PathBuf>,
     /// Run only the tests whose names contain one of these
@@ -23,13 +25,15 @@ pub fn run(args: &Args) -> Result<ExitCode> {
             .canonicalize()
             .with_context(|| format!("cannot read {}", patch.display()))
     };
+    let named = env::var_os("CWSR_PATCH").filter(|name| !name.is_empty());
+    let patch = args.patch.clone().or(named.map(PathBuf::from));
     // Each input's variable, a part of the name of every test that needs it, and what supplies it.
     let inputs = [
         (
             "CWSR_PATCH",
             "with_patch",
-            "--patch",
-            args.patch.as_ref().map(resolve).transpose()?,
+            "--patch or CWSR_PATCH",
+            patch.as_ref().map(resolve).transpose()?,
         ),
         (
             "CWSR_ROCR",

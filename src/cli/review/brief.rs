@@ -44,11 +44,17 @@ pub fn reply(outcome: &Outcome) -> String {
             step.title,
             step.problems.join("; ")
         ));
-        text.extend(
-            step.findings
-                .iter()
-                .map(|it| bullet(&format!("{}: {}", it.place, it.message))),
-        );
+        for (finding, arrays) in step.distinct_findings() {
+            text += &bullet(&match told.contains(&finding.id) {
+                true => format!("{}, as above", finding.id),
+                false => format!(
+                    "{}: on {}, {}",
+                    finding.place,
+                    arrays.join(", "),
+                    finding.message
+                ),
+            });
+        }
         parts.push(text);
     }
     let mut facts = String::new();

@@ -46,6 +46,7 @@ pub fn review(outcome: &Outcome) -> Value {
         "not_judged": Vec::from_iter(review.comparison.unjudged.iter().map(|(name, _)| name)),
         "steps": Vec::from_iter(outcome.steps.iter().map(step)),
         "missing_mails": outcome.series.missing,
+        "regenerated": outcome.series.regenerates,
         "cases": cases,
         "scenarios": scenarios,
         "findings": findings,

@@ -78,16 +78,19 @@ pub fn run(args: &Args) -> Result<Status> {
         destination::check_page(page, &args.patches)?;
     }
     let series = match &args.git {
-        Some(range) => Series::from_git(&args.tree.kernel, range, args.regen)?,
+        Some(range) => Series::from_git(&args.tree.kernel, range, args.regen, &mut log)?,
         None => Series::from_patches(&args.tree.kernel, &args.patches, args.regen, &mut log)?,
     };
     let selection = args.tree.selection();
-    let after = series.version(series.titles().len(), &selection, &mut log)?;
-    let before = series.version(0, &selection, &mut log)?;
+    let [before, after] = series.ends(&selection, &mut log)?;
     let comparison = Comparison::new(&before, &after, &selection)?;
     ensure!(
         comparison.unbuilt().is_empty(),
         "there is no review without the code of every array; --array picks the others"
+    );
+    ensure!(
+        !series.drops_hex || comparison.edits.files().next().is_some(),
+        "the series changes the header and no source, so --regen leaves nothing to review"
     );
     log.enforce()?;
 
@@ -111,10 +114,7 @@ pub fn run(args: &Args) -> Result<Status> {
         counts_each: args.each,
     };
     if !args.each {
-        for step in outcome
-            .broken_steps()
-            .filter(|step| step.number < outcome.steps.len())
-        {
+        for step in outcome.broken_on_the_way() {
             log.warn(format_args!(
                 "{} {} does not pass: {}",
                 series.noun,

@@ -36,6 +36,14 @@ impl Outcome<'_> {
             .filter(|step| step.status != Status::Success)
     }
 
+    /// The broken steps that the status does not already stand for.
+    pub fn broken_on_the_way(&self) -> impl Iterator<Item = &Step> {
+        let fails = self.review.status() != Status::Success;
+        let last = self.steps.last().filter(|_| fails).map(|step| step.number);
+        self.broken_steps()
+            .filter(move |step| Some(step.number) != last)
+    }
+
     /// A few sentences, on one line.
     pub fn verdict(&self) -> String {
         let review = &self.review;
@@ -57,6 +65,9 @@ impl Outcome<'_> {
                 "Not reviewed, as the series lacks it: mail {}.",
                 self.series.missing.join(", ")
             ));
+        }
+        if self.series.regenerates {
+            caution("The hex was rebuilt: that of the series was not checked.".to_owned());
         }
         if !review.not_emulated().is_empty() {
             text += &format!(" Not emulated: {}.", review.not_emulated().join(", "));

@@ -64,8 +64,12 @@ pub fn steps(outcome: &Outcome) -> String {
             "    ",
             &line,
         );
-        for finding in &step.findings {
-            let line = format!("{} at {}: {}", finding.id, finding.place, finding.message);
+        for (finding, arrays) in step.distinct_findings() {
+            let (id, arrays) = (&finding.id, arrays.join(", "));
+            let line = format!(
+                "{id} in {arrays}, at {}: {}",
+                finding.place, finding.message
+            );
             text += &wrapped("    ", "      ", &line);
             text += &remark("replay", &explain::replay_command(&finding.case));
         }

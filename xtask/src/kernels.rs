@@ -5,6 +5,7 @@ use std::process::{Command, ExitCode};
 use std::{env, fs, thread};
 
 use anyhow::{Context, Result, ensure};
+use cwsr::tree::HEADER;
 use tempfile::TempDir;
 
 use crate::shell;
@@ -13,6 +14,7 @@ use crate::shell;
 pub const VERSIONS: [&str; 3] = ["6.1", "6.12", "7.3"];
 /// Between them, these have the kernels from 6.1 on.
 const SUITES: [&str; 3] = ["bookworm", "trixie", "trixie-backports"];
+const AMDKFD: &str = "drivers/gpu/drm/amd/amdkfd";
 const KEYRING: &str = "/usr/share/keyrings/debian-archive-keyring.gpg";
 
 /// Get Debian's kernel trees into a cache, and print where it is
@@ -73,30 +75,27 @@ fn unpack(apt: &Apt, version: &str, cache: &Path) -> Result<()> {
     let work = tempfile::tempdir_in(apt.home.path())?;
     let package = format!("linux-source-{version}");
     shell::output(apt.get().args(["download", &package]).current_dir(&work))?;
-    let package = fs::read_dir(&work)?
+    let file = fs::read_dir(&work)?
         .next()
         .context("apt downloaded nothing")??
         .path();
-    let tree = work.path().join("tree");
-    fs::create_dir(&tree)?;
-    shell::pipeline(&mut [
-        Command::new("dpkg-deb").arg("--fsys-tarfile").arg(package),
-        Command::new("tar").args([
-            "--extract",
-            "--to-stdout",
-            "--wildcards",
-            "*/linux-source-*.tar.xz",
-        ]),
-        Command::new("xz").args(["--decompress", "--threads=0"]),
-        Command::new("tar")
-            .args([
-                "--extract",
-                "--strip-components=1",
-                "--wildcards",
-                "*/drm/amd/amdkfd/*",
-            ])
-            .current_dir(&tree),
-    ])?;
+    shell::output(
+        Command::new("dpkg-deb")
+            .arg("--extract")
+            .arg(file)
+            .arg(work.path()),
+    )?;
+    // With --occurrence, tar stops at the directory's end, and most of the archive stays packed.
+    let mut tar = Command::new("tar");
+    tar.args(["--extract", "--occurrence", "--file"])
+        .arg(work.path().join(format!("usr/src/{package}.tar.xz")))
+        .arg(format!("{package}/{AMDKFD}"));
+    shell::output(tar.current_dir(&work))?;
+    let tree = work.path().join(package);
+    ensure!(
+        tree.join(AMDKFD).join(HEADER).is_file(),
+        "tar unpacked no {HEADER}"
+    );
     // The tree gets its name only when it is whole.
     Ok(fs::rename(tree, cache.join(version))?)
 }

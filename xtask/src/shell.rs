@@ -73,31 +73,6 @@ pub fn output(command: &mut Command) -> Result<String> {
     Ok(String::from_utf8(output.stdout)?)
 }
 
-/// Runs commands that must all succeed, each reading what the one before it writes.
-pub fn pipeline(commands: &mut [&mut Command]) -> Result<()> {
-    let mut children = Vec::new();
-    let mut input = Stdio::null();
-    let last = commands.len() - 1;
-    for (index, command) in commands.iter_mut().enumerate() {
-        let output = if index == last {
-            Stdio::inherit()
-        } else {
-            Stdio::piped()
-        };
-        let child = command.stdin(input).stdout(output).spawn();
-        // Left open here, the pipe would block its writer for ever if its reader failed.
-        command.stdin(Stdio::null());
-        let mut child = child.with_context(|| cannot_start(command))?;
-        input = child.stdout.take().map_or(Stdio::null(), Stdio::from);
-        children.push((child, describe(command)));
-    }
-    for (mut child, description) in children.into_iter().rev() {
-        let status = child.wait()?;
-        ensure!(status.success(), "`{description}` failed: {status}");
-    }
-    Ok(())
-}
-
 fn cannot_start(command: &Command) -> String {
     format!("cannot start {}", command.get_program().display())
 }

@@ -3,3 +3,4 @@
 mod assembler;
 mod emulator;
 mod isa;
+mod variants;

@@ -1,5 +1,5 @@
-//! Runs an AMD GPU trap handler's machine code through save and restore, against a model of
-//! gfx12 or gfx12.1, and checks that every wave comes back unharmed.
+//! Runs an AMD GPU trap handler's machine code through save and restore, against a model of its
+//! chip, and checks that every wave comes back unharmed.
 //!
 //! [`verify`] runs many cases and reports each cause once. [`Replay`] runs one [`Case`] an
 //! instruction at a time. Neither sees labels or source: places in the code are [`Site`]s.
@@ -18,46 +18,25 @@
 //! ```
 
 mod case;
-mod check;
-mod chip;
-mod exhaustive;
-mod fault;
-mod finding;
+mod contract;
+mod family;
 mod hardware;
 mod machine;
-mod model;
-mod names;
-mod place;
 mod program;
-mod record;
-mod registers;
-mod replay;
 mod report;
-mod runner;
-mod scenario;
-mod schedule;
-mod shader;
-mod shrink;
-mod story;
-mod tally;
+mod search;
 mod trace;
-mod verify;
-mod word;
+mod value;
+mod vocabulary;
 
-pub use case::{Case, CaseError};
-pub use fault::{Kind, Note, Unmodelled};
-pub use finding::Finding;
-pub use hardware::{BarrierCounts, BarrierId};
-pub use machine::Phase;
-pub use model::{Assumption, BlockSize, Model};
-pub use place::Place;
-pub use program::{Program, ProgramError, Site};
-pub use record::RecordLayout;
-pub use replay::{PoolUse, Replay};
-pub use report::{Failure, Part, Report};
-pub use scenario::Scenario;
-pub use story::{Happening, Milestone};
-pub use tally::{Counts, Coverage, Gap, Warning};
-pub use trace::{Flow, Step};
-pub use verify::{Options, Shard, verify};
-pub use word::Word;
+pub use case::{Case, CaseError, Scenario};
+pub use family::RecordLayout;
+pub use hardware::{Counts, Coverage, Gap};
+pub use program::{Program, ProgramError};
+pub use report::{Failure, Finding, Observations, Part, PoolUse, Replay, Report, Standing};
+pub use search::{Options, Shard, verify};
+pub use trace::Step;
+pub use vocabulary::{
+    Assumption, BarrierCounts, BarrierId, BlockSize, Flow, Happening, Kind, Milestone, Model, Note,
+    Phase, Place, Site, Unmodelled, Warning, Word,
+};

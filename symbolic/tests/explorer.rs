@@ -93,11 +93,30 @@ fn an_obligation_is_judged_on_its_path_and_other_inputs_keep_their_samples() {
             machine.0.require_zero(is_magic.0, "fails");
         }
     });
-    let [example] = &explored.counterexamples[..] else {
+    let [example, flipped] = &explored.counterexamples[..] else {
         panic!("{:?}", explored.counterexamples)
     };
     assert_eq!((example.place, example.pins[&0]), ("fails", 77));
     assert!(!example.pins.contains_key(&2));
+    assert_eq!((flipped.pins[&0], flipped.pins[&2]), (77, SAMPLES[2] ^ 1));
+    assert_eq!(explored.gaps, []);
+}
+
+#[test]
+fn a_broken_obligation_hides_neither_its_other_bits_nor_a_later_path() {
+    let explored = explore(Budget::default(), |machine, [x, y, _]| {
+        // The sample sets one of these bits.
+        let lost = machine.with(And, x, 0b1001);
+        machine.0.require_zero(lost.0, "lost");
+        let flag = machine.with(And, y, 1);
+        machine.decide(flag, "later")
+    });
+    assert_eq!(explored.results, [0, 1]);
+    let sets_bit_0 = |example: &Counterexample<Place>| example.pins[&0] & 1;
+    assert_eq!(
+        Vec::from_iter(explored.counterexamples.iter().map(sets_bit_0)),
+        [1, 1]
+    );
     assert_eq!(explored.gaps, []);
 }
 

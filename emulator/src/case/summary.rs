@@ -2,7 +2,9 @@
 
 use std::fmt;
 
-use super::{BarrierState, Case, Preemption};
+use super::format::Case;
+use super::script::{BarrierState, Preemption};
+use super::values::Pattern;
 
 impl fmt::Display for Case {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -22,13 +24,34 @@ impl fmt::Display for Case {
         write!(
             out,
             "{} x wave{}, {vgprs} {mode}VGPRs",
-            self.waves, self.wave_size
+            self.waves,
+            self.wave_size()
         )?;
+        let counts = [
+            (Some(self.shared_vgprs), "shared VGPRs"),
+            (self.acc_vgprs, "AccVGPRs"),
+            (self.sgprs, "SGPRs"),
+        ];
+        for (count, noun) in counts {
+            if let Some(count @ 1..) = count {
+                write!(out, ", {count} {noun}")?;
+            }
+        }
         if self.lds_bytes != 0 {
             write!(out, ", {} bytes of LDS", self.lds_bytes)?;
         }
         if self.named_barriers != 0 {
             write!(out, ", {} named barriers", self.named_barriers)?;
+        }
+        if self.traps_off {
+            out.write_str(", traps off")?;
+        }
+        let word = self.words.first().map_or(0, |word| word.0);
+        match self.values {
+            Pattern::Linear | Pattern::Distinct => {}
+            Pattern::Uniform => write!(out, ", every word {word:#x}")?,
+            Pattern::Sprinkled => out.write_str(", repeated words")?,
+            Pattern::Rows => out.write_str(", repeated rows")?,
         }
         if self.preemptions.len() > 1 {
             write!(out, ", {} preemptions", self.preemptions.len())?;
@@ -88,19 +111,33 @@ impl Case {
             preemption.pool_full.contains(&(wave as u32))
         }))
         .map(|waves| format!("pool full for {waves}"));
-        let events = (preemption.events.iter()).map(|event| {
-            format!(
-                "{} at {} of wave {}",
-                event.what,
-                preemption.anchor_of(event),
-                event.wave
-            )
-        });
+        let events = preemption
+            .events
+            .iter()
+            .map(|event| preemption.describe(event));
+        let flags = [
+            (preemption.cluster_in_flight, "a cluster signal in flight"),
+            (preemption.early_entry, "entry before the request"),
+            (preemption.edit, "the debugger edits the records"),
+        ];
+        let flags = flags
+            .into_iter()
+            .filter(|flag| flag.0)
+            .map(|flag| flag.1.to_owned());
+        let pins = match &preemption.pins[..] {
+            pins @ ([] | [_] | [_, _] | [_, _, _]) => pins
+                .iter()
+                .map(|pin| format!("{} = {:#x}", pin.name, pin.value.0))
+                .collect(),
+            pins => vec![format!("{} pinned words", pins.len())],
+        };
         barriers
             .chain(code)
             .chain(traps)
             .chain(pool)
             .chain(events)
+            .chain(flags)
+            .chain(pins)
             .collect()
     }
 }

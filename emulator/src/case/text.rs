@@ -6,8 +6,7 @@ use std::marker::PhantomData;
 use serde::de::{Error, IntoDeserializer, SeqAccess, Visitor, value::SeqAccessDeserializer};
 use serde::{Deserialize, Deserializer, Serialize};
 
-use super::{MAX_WAVES, OneOrEach};
-use crate::machine::Choice;
+use crate::vocabulary::{Choice, MAX_WAVES};
 
 /// Both keep a wave that waits for an anchor well within its instruction budget.
 const MAX_POLLS: u32 = 1000;
@@ -36,17 +35,44 @@ impl From<Address> for String {
     }
 }
 
-/// A moment in one wave's restore. Counts start at 1.
+/// A word, written as a string so that it stays hexadecimal. A number is read as well.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(into = "String")]
+pub(crate) struct Hex(pub u32);
+
+impl From<Hex> for String {
+    fn from(word: Hex) -> String {
+        format!("{:#x}", word.0)
+    }
+}
+
+impl<'de> Deserialize<'de> for Hex {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        #[derive(Deserialize)]
+        #[serde(untagged, expecting = "a 32-bit word such as 0xdeadbeef")]
+        enum Written {
+            Number(u64),
+            Text(Address),
+        }
+        let (Written::Number(word) | Written::Text(Address(word))) =
+            Written::deserialize(deserializer)?;
+        u32::try_from(word)
+            .map(Hex)
+            .map_err(|_| D::Error::custom(format!("{word:#x} has more than 32 bits")))
+    }
+}
+
+/// A moment in one wave's visit to the handler. Counts start at 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub(crate) enum Anchor {
     /// Just after this many refused allocations.
     Refusal(u32),
-    /// Just before this read or write of EXCP_FLAG_PRIV.
+    /// Just before this read or write of the exception flags.
     FlagAccess(u32),
     /// Just before this instruction.
     Instruction(u32),
-    /// Just before `s_rfe`.
+    /// Just before the return to the shader.
     Resume,
 }
 
@@ -141,6 +167,22 @@ impl From<Schedule> for String {
     }
 }
 
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(untagged)]
+pub(crate) enum OneOrEach<T> {
+    One(T),
+    Each(Vec<T>),
+}
+
+impl<T: Copy> OneOrEach<T> {
+    pub fn get(&self, index: usize) -> T {
+        match self {
+            Self::One(value) => *value,
+            Self::Each(values) => values[index],
+        }
+    }
+}
+
 /// By hand, because serde's untagged enums drop the message that says what was wrong.
 impl<'de, T: Deserialize<'de>> Deserialize<'de> for OneOrEach<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
@@ -172,4 +214,8 @@ impl<'de, T: Deserialize<'de>> Visitor<'de> for OneOrEachVisitor<T> {
     fn visit_seq<A: SeqAccess<'de>>(self, values: A) -> Result<Self::Value, A::Error> {
         Vec::deserialize(SeqAccessDeserializer::new(values)).map(OneOrEach::Each)
     }
+}
+
+pub(super) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
 }

@@ -1,83 +1,111 @@
 //! Refuses cases that hardware cannot produce, since a finding in one would be a false alarm.
 
-use std::ops::Range;
-
-use super::{
-    Address, Anchor, Case, EventKind, MAX_EVENTS, MAX_GROUPS, MAX_PREEMPTIONS, MAX_WAVES,
-    OneOrEach, Preemption,
+use super::error::{CaseError, Checked, require};
+use super::format::Case;
+use super::script::{Cause, EventKind, Path, Preemption, Trap};
+use super::text::{Anchor, OneOrEach};
+use crate::family::{CodeAtPc, Dispatch, Encoding, ExtraVgprs, Family, Handshake, Sgprs};
+use crate::hardware::simd_of;
+use crate::vocabulary::{
+    AddressKind, Assumption, Choice, MAX_BLOCKS, MAX_EVENTS, MAX_GROUPS, MAX_PREEMPTIONS,
+    MAX_SCRATCH_RESERVE_BYTES, MAX_WAVES, Model, NAMED_BARRIERS, SIMDS,
 };
-use crate::chip::{Chip, TMA_OFFSET_BYTES};
-use crate::hardware::NAMED_BARRIERS;
-use crate::hardware::pool::simd_of;
-use crate::machine::Choice;
-use crate::model::{Assumption, MAX_BLOCKS, MAX_SCRATCH_RESERVE_BYTES, Model, SIMDS};
-use crate::program::MAX_PROGRAM_WORDS;
-use crate::record::RecordLayout;
 
-pub(super) const SCRATCH_STRIDE_BYTES: u64 = 1 << 19;
 const MAX_GROUP_WAVES: u32 = 32;
-
-/// What is wrong with a case.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{}`{key}`: {problem}", preemption.map_or(String::new(), |at| format!("preemption {}, ", at + 1)))]
-#[non_exhaustive]
-pub struct CaseError {
-    /// The index of the preemption that has the key, if it is not a key of the case itself.
-    pub preemption: Option<usize>,
-    /// The key at fault.
-    pub key: &'static str,
-    /// What it should be.
-    pub problem: String,
-}
-
-macro_rules! require {
-    ($holds:expr, $key:expr, $($problem:tt)*) => {
-        let holds: bool = $holds;
-        if !holds {
-            return Err(CaseError { preemption: None, key: $key, problem: format!($($problem)*) });
-        }
-    };
-}
-
-type Checked = Result<(), CaseError>;
 
 struct Validator<'a> {
     case: &'a Case,
-    chip: &'static Chip,
+    family: &'static Family,
     model: &'a Model,
 }
 
 impl Case {
-    pub(crate) fn validate(&self, chip: &'static Chip, model: &Model) -> Checked {
+    pub(crate) fn validate(&self, family: &'static Family, model: &Model) -> Checked {
         let validator = Validator {
             case: self,
-            chip,
+            family,
             model,
         };
         validator.shape()?;
+        validator.registers()?;
         let each = |check: &dyn Fn(usize, &Preemption) -> Checked| {
-            self.preemptions
-                .iter()
-                .enumerate()
-                .try_for_each(|(at, preemption)| {
-                    check(at, preemption).map_err(|error| CaseError {
-                        preemption: Some(at),
-                        ..error
-                    })
+            let mut scripts = self.preemptions.iter().enumerate();
+            scripts.try_for_each(|(at, script)| {
+                check(at, script).map_err(|error| CaseError {
+                    preemption: Some(at),
+                    ..error
                 })
+            })
         };
-        each(&|_, preemption| validator.preemption(preemption))?;
+        each(&|at, script| validator.preemption(at, script))?;
         validator.pool()?;
-        validator.fixed_addresses()?;
-        each(&|at, _| validator.addresses(at))
+        let address = |kind, at| self.validate_address(family, model, kind, at);
+        address(AddressKind::Tma, 0)?;
+        address(AddressKind::Scratch, 0)?;
+        if self.second_level_code.is_some() {
+            address(AddressKind::SecondLevelCode, 0)?;
+        }
+        if self.second_level_tma.is_some() {
+            address(AddressKind::SecondLevelData, 0)?;
+        }
+        each(&|at, script| {
+            let edited = script.edit.then_some(AddressKind::EditedPc);
+            [
+                AddressKind::Pc,
+                AddressKind::SaveArea,
+                AddressKind::RestoreArea,
+            ]
+            .into_iter()
+            .chain(edited)
+            .try_for_each(|kind| address(kind, at))
+        })
+    }
+
+    /// Whether a trap can be added to those that a preemption has.
+    pub(crate) fn admits_trap(
+        &self,
+        family: &'static Family,
+        model: &Model,
+        earlier: &[Trap],
+        trap: Trap,
+    ) -> bool {
+        Validator {
+            case: self,
+            family,
+            model,
+        }
+        .trap(earlier, trap)
+        .is_ok()
+    }
+
+    pub(crate) fn admits_host_trap(
+        &self,
+        family: &'static Family,
+        model: &Model,
+        during: Path,
+    ) -> bool {
+        Validator {
+            case: self,
+            family,
+            model,
+        }
+        .host_trap("events", during)
+        .is_ok()
     }
 }
 
 impl Validator<'_> {
     fn shape(&self) -> Checked {
-        let Self { case, chip, model } = *self;
-        let target = chip.target;
-        let reserve = model.scratch_reserve_bytes();
+        let Self {
+            case,
+            family,
+            model,
+        } = *self;
+        let (target, reserve, lanes) = (
+            family.target,
+            model.scratch_reserve_bytes(),
+            case.lanes(family),
+        );
         require!(
             reserve <= MAX_SCRATCH_RESERVE_BYTES && reserve.is_multiple_of(4),
             "scratch_reserve",
@@ -85,7 +113,7 @@ impl Validator<'_> {
         );
         steps("waves", case.waves, 1, MAX_GROUP_WAVES, 1)?;
         require!(
-            case.groups == 1 || chip.has_clusters,
+            case.groups == 1 || family.has_clusters(),
             "groups",
             "{target} has no clusters"
         );
@@ -96,28 +124,24 @@ impl Validator<'_> {
             "the limit is {MAX_WAVES} waves in all"
         );
         require!(
-            matches!(case.wave_size, 32 | 64),
+            matches!(lanes, 32 | 64),
             "wave_size",
             "a wave has 32 or 64 lanes"
         );
         require!(
-            case.wave_size == 32 || chip.has_wave64,
+            family.wave_sizes.contains(&lanes),
             "wave_size",
-            "{target} has no wave64"
+            "{target} has no wave{lanes}"
         );
         if case.is_dynamic() {
             require!(
-                chip.has_dynamic_vgprs,
+                family.files.has_dynamic_vgprs,
                 "dynamic",
                 "dynamic VGPRs are not modelled on {target}"
             );
+            require!(lanes == 32, "wave_size", "dynamic VGPRs need wave32");
             require!(
-                case.wave_size == 32,
-                "wave_size",
-                "dynamic VGPRs need wave32"
-            );
-            require!(
-                case.scratch_of(0) != 0,
+                case.address(family, AddressKind::Scratch, 0) != 0,
                 "scratch",
                 "a dynamic wave needs scratch"
             );
@@ -127,11 +151,11 @@ impl Validator<'_> {
             "lds_bytes",
             case.lds_bytes,
             0,
-            chip.max_lds_bytes(model),
-            chip.lds_step_bytes,
+            family.max_lds_bytes(model),
+            family.lds.step_bytes,
         )?;
         if case.named_barriers != 0 {
-            require!(chip.has_clusters, "named_barriers", "{target} has none");
+            require!(family.has_clusters(), "named_barriers", "{target} has none");
             require!(
                 case.waves > 1,
                 "named_barriers",
@@ -146,6 +170,16 @@ impl Validator<'_> {
             )?;
         }
         require!(
+            !case.traps_off || family.traps.software_entry.is_some(),
+            "traps_off",
+            "{target} cannot save a wave whose traps are off"
+        );
+        require!(
+            !case.allow_replay || family.roles.allows_replay.exists(),
+            "allow_replay",
+            "{target} has no such bit"
+        );
+        require!(
             (1..=MAX_PREEMPTIONS).contains(&case.preemptions.len()),
             "preemption",
             "a case has from 1 to the limit of {MAX_PREEMPTIONS}"
@@ -156,17 +190,71 @@ impl Validator<'_> {
         })
     }
 
+    fn registers(&self) -> Checked {
+        let Self {
+            case,
+            family,
+            model,
+        } = *self;
+        let (target, allocation, extra) = (
+            family.target,
+            case.allocation(family, model),
+            family.files.extra_vgprs,
+        );
+        if case.shared_vgprs != 0 {
+            require!(
+                extra == ExtraVgprs::Shared,
+                "shared_vgprs",
+                "{target} has none"
+            );
+            require!(allocation.lanes == 64, "shared_vgprs", "they need wave64");
+            steps(
+                "shared_vgprs",
+                case.shared_vgprs,
+                0,
+                family.max_extra_vgprs(case.vgprs),
+                8,
+            )?;
+        }
+        let acc = allocation.acc_vgprs;
+        match extra {
+            ExtraVgprs::SecondFile => {
+                require!(
+                    acc == case.vgprs,
+                    "acc_vgprs",
+                    "on {target} there are as many as `vgprs`"
+                );
+            }
+            ExtraVgprs::SplitFile => {
+                steps("acc_vgprs", acc, 0, family.max_extra_vgprs(case.vgprs), 4)?;
+                require!(
+                    (acc + case.vgprs).is_multiple_of(8),
+                    "acc_vgprs",
+                    "together with `vgprs` they must be a multiple of 8"
+                );
+            }
+            _ => {
+                require!(acc == 0, "acc_vgprs", "{target} has none");
+            }
+        }
+        require!(
+            case.sgprs.is_none() || family.files.sgprs != Sgprs::Fixed,
+            "sgprs",
+            "on {target} every wave has the same"
+        );
+        case.sgprs.map_or(Ok(()), |sgprs| {
+            steps("sgprs", sgprs, 16, Case::MAX_SGPRS, 16)
+        })
+    }
+
     fn vgprs(&self, vgprs: u32) -> Checked {
-        let (step, most) = if self.case.is_dynamic() {
-            (
-                self.model.block_size.vgprs(),
-                MAX_BLOCKS * self.model.block_size.vgprs(),
-            )
-        } else {
-            (
-                self.chip.vgpr_step(self.case.wave_size),
-                self.chip.max_vgprs,
-            )
+        let block = self.model.block_size.vgprs();
+        let (step, most) = match self.case.is_dynamic() {
+            true => (block, MAX_BLOCKS * block),
+            false => (
+                self.family.vgpr_step(self.case.lanes(self.family)),
+                self.family.files.max_vgprs,
+            ),
         };
         steps("vgprs", vgprs, step, most, step)
     }
@@ -181,9 +269,14 @@ impl Validator<'_> {
         Ok(())
     }
 
-    fn preemption(&self, preemption: &Preemption) -> Checked {
-        let case = self.case;
-        if let Some(vgprs) = &preemption.vgprs {
+    fn preemption(&self, at: usize, script: &Preemption) -> Checked {
+        let Self {
+            case,
+            family,
+            model,
+        } = *self;
+        let target = family.target;
+        if let Some(vgprs) = &script.vgprs {
             require!(
                 case.is_dynamic(),
                 "vgprs",
@@ -192,7 +285,92 @@ impl Validator<'_> {
             one_for_each("vgprs", vgprs, case.wave_count(), "wave")?;
             (0..case.wave_count()).try_for_each(|wave| self.vgprs(vgprs.get(wave)))?;
         }
-        if let Some(states) = &preemption.barrier {
+        self.barriers(script)?;
+        let has_banks = family.roles.banks.exists();
+        let is_known = |encoding: Encoding| match family.traps.code_at_pc {
+            CodeAtPc::Unknown => matches!(encoding, Encoding::Nop | Encoding::End),
+            CodeAtPc::Scalar => !encoding.is_vector(),
+            CodeAtPc::Banked { .. } => true,
+        };
+        require!(
+            script.instruction.is_none_or(is_known),
+            "instruction",
+            "the model of {target} lacks this one"
+        );
+        require!(
+            has_banks || script.variant == 0,
+            "variant",
+            "the model of {target} has one of each instruction"
+        );
+        require!(
+            has_banks || !script.sets_banks,
+            "sets_banks",
+            "{target} has no banks"
+        );
+        require!(
+            case.traps_off || !script.entry_barrier,
+            "entry_barrier",
+            "it needs `traps_off = true`"
+        );
+        require!(
+            case.traps_off || !script.early_entry,
+            "early_entry",
+            "it needs `traps_off = true`"
+        );
+        require!(
+            !script.prompt_reply || matches!(family.handshake, Handshake::Polled { .. }),
+            "prompt_reply",
+            "{target} does not poll for the reply"
+        );
+        require!(
+            script.edit || script.edited_pc.is_none(),
+            "edited_pc",
+            "it needs `edit = true`"
+        );
+        steps("first_wave", script.first_wave, 0, case.waves - 1, 1)?;
+        require!(
+            script.pool_full.is_empty() || case.is_dynamic(),
+            "pool_full",
+            "only dynamic waves use the pool"
+        );
+        script
+            .pool_full
+            .iter()
+            .try_for_each(|&wave| self.wave("pool_full", wave))?;
+        steps(
+            "free_blocks",
+            script.free_blocks,
+            0,
+            model.block_size.pool_blocks(),
+            1,
+        )?;
+        for pin in &script.pins {
+            self.wave("pins", pin.wave)?;
+            require!(
+                case.input_of(family, model, at, pin).is_some(),
+                "pins",
+                "wave {} has no `{}`",
+                pin.wave,
+                pin.name
+            );
+        }
+        script
+            .traps
+            .iter()
+            .enumerate()
+            .try_for_each(|(index, &trap)| self.trap(&script.traps[..index], trap))?;
+        self.events(script)
+    }
+
+    fn barriers(&self, script: &Preemption) -> Checked {
+        let case = self.case;
+        if let Some(states) = &script.barrier {
+            require!(
+                self.family.has_split_barriers(),
+                "barrier",
+                "on {} a trap takes a wave out of its barrier",
+                self.family.target
+            );
             require!(
                 case.waves > 1,
                 "barrier",
@@ -200,7 +378,7 @@ impl Validator<'_> {
             );
             one_for_each("barrier", states, case.wave_count(), "wave")?;
         }
-        if let Some(states) = &preemption.cluster_barrier {
+        if let Some(states) = &script.cluster_barrier {
             require!(
                 case.groups > 1,
                 "cluster_barrier",
@@ -208,91 +386,129 @@ impl Validator<'_> {
             );
             one_for_each("cluster_barrier", states, case.groups as usize, "group")?;
         }
-        let target = self.chip.target;
-        let needs_banks = preemption
-            .instruction
-            .is_some_and(|encoding| encoding.is_vector());
         require!(
-            self.chip.has_banks || !needs_banks,
-            "instruction",
-            "only gfx12_1_0 has this one"
-        );
-        require!(
-            self.chip.has_banks || !preemption.sets_banks,
-            "sets_banks",
-            "{target} has no banks"
-        );
-        steps("first_wave", preemption.first_wave, 0, case.waves - 1, 1)?;
-        require!(
-            preemption.pool_full.is_empty() || case.is_dynamic(),
-            "pool_full",
-            "only dynamic waves use the pool"
-        );
-        preemption
-            .pool_full
-            .iter()
-            .try_for_each(|&wave| self.wave("pool_full", wave))?;
-        steps(
-            "free_blocks",
-            preemption.free_blocks,
-            0,
-            self.model.block_size.pool_blocks(),
-            1,
-        )?;
-        self.traps(preemption)?;
-        self.events(preemption)
-    }
-
-    fn host_trap(&self, key: &'static str) -> Checked {
-        require!(
-            self.case.second_level || self.model.assumes(Assumption::LoneHostTraps),
-            key,
-            "a host trap needs `second_level = true`"
+            !script.cluster_in_flight
+                || script.cluster_barrier.is_some() && script.traps.is_empty(),
+            "cluster_in_flight",
+            "it needs `cluster_barrier`, and no `traps`"
         );
         Ok(())
     }
 
-    fn traps(&self, preemption: &Preemption) -> Checked {
-        for (index, trap) in preemption.traps.iter().enumerate() {
-            let wave = trap.wave;
-            self.wave("traps", wave)?;
-            let is_first = preemption.traps[..index]
-                .iter()
-                .all(|earlier| earlier.wave != wave);
+    fn host_trap(&self, key: &'static str, during: Path) -> Checked {
+        let Self {
+            case,
+            family,
+            model,
+        } = *self;
+        require!(
+            !case.traps_off,
+            key,
+            "a wave whose traps are off takes no host trap"
+        );
+        require!(
+            case.second_level || model.assumes(Assumption::LoneHostTraps),
+            key,
+            "a host trap needs `second_level = true`"
+        );
+        let may_come = during == Path::Trap
+            || family.traps.has_host_traps_in_restore
+            || model.assumes(Assumption::HostTrapInRestore);
+        require!(
+            may_come,
+            key,
+            "on {} a host trap during a restore needs the assumption `{}`",
+            family.target,
+            Assumption::HostTrapInRestore
+        );
+        Ok(())
+    }
+
+    fn trap(&self, earlier: &[Trap], Trap { wave, cause, .. }: Trap) -> Checked {
+        let Self { case, family, .. } = *self;
+        self.wave("traps", wave)?;
+        let (roles, reports_first) = (
+            &family.roles,
+            family.traps.dispatch == Dispatch::ReportFirst,
+        );
+        let exists = match cause {
+            Cause::IllegalInstruction => roles.illegal_instruction.exists(),
+            Cause::WaveStart => roles.wave_start.exists(),
+            Cause::WaveEnd => roles.wave_end.exists(),
+            Cause::PerfSnapshot => roles.perf_snapshot.exists(),
+            Cause::Released => family.files.can_release_vgprs,
+            Cause::XnackError => family.memory.has_scalar_store_path,
+            Cause::HaltedHostTrap | Cause::HaltedFault => reports_first,
+            _ => true,
+        };
+        require!(
+            exists,
+            "traps",
+            "the model of {} has no {cause}",
+            family.target
+        );
+        // Nothing tells such a step from an `s_trap`, and only a debugger asks for one.
+        require!(
+            cause != Cause::SingleStep || reports_first || case.second_level,
+            "traps",
+            "a single step needs `second_level = true`"
+        );
+        require!(
+            cause.ends_wave() || !case.traps_off,
+            "traps",
+            "a wave whose traps are off has no {cause}"
+        );
+        require!(
+            cause != Cause::Released || !case.is_dynamic(),
+            "traps",
+            "a dynamic wave cannot release its VGPRs"
+        );
+        if cause.is_host_trap() {
+            self.host_trap("traps", Path::Trap)?;
+        }
+        let excludes = |one: Cause, other: Cause| {
+            let has_own_id = other.is_host_trap() && family.traps.host_mark != 0;
+            one == other
+                || one.ends_wave()
+                || one.halts() && other != Cause::PerfSnapshot
+                || one == Cause::STrap && (has_own_id || other == Cause::WaveEnd)
+        };
+        for other in earlier
+            .iter()
+            .filter(|other| other.wave == wave)
+            .map(|other| other.cause)
+        {
             require!(
-                is_first,
+                !excludes(cause, other) && !excludes(other, cause),
                 "traps",
-                "wave {wave} has two; add a preemption for the second"
+                "wave {wave} cannot have {other} and {cause} at one entry; add a preemption for the second"
             );
-            require!(
-                trap.cause != super::Cause::Released || !self.case.is_dynamic(),
-                "traps",
-                "a dynamic wave cannot release its VGPRs"
-            );
-            if trap.cause.is_host_trap() {
-                self.host_trap("traps")?;
-            }
         }
         Ok(())
     }
 
-    fn events(&self, preemption: &Preemption) -> Checked {
+    fn events(&self, script: &Preemption) -> Checked {
         require!(
-            preemption.events.len() <= MAX_EVENTS,
+            script.events.len() <= MAX_EVENTS,
             "events",
             "the limit is {MAX_EVENTS}"
         );
-        for event in &preemption.events {
+        for event in &script.events {
             self.wave("events", event.wave)?;
             if event.what == EventKind::HostTrap {
-                self.host_trap("events")?;
+                self.host_trap("events", event.during)?;
             }
             let needs_pool = event.what == EventKind::Release
-                || matches!(preemption.anchor_of(event), Anchor::Refusal(_));
+                || matches!(script.anchor_of(event), Anchor::Refusal(_));
             require!(
-                !needs_pool || !preemption.pool_full.is_empty(),
+                !needs_pool || !script.pool_full.is_empty(),
                 "events",
                 "nothing is refused or released unless `pool_full` names a wave"
+            );
+            require!(
+                !needs_pool || event.during == Path::Restore,
+                "events",
+                "the pool is full only during a restore"
             );
         }
         Ok(())
@@ -316,100 +532,6 @@ impl Validator<'_> {
         );
         Ok(())
     }
-
-    fn span(
-        &self,
-        key: &'static str,
-        start: u64,
-        bytes: u64,
-        alignment: u64,
-    ) -> Result<Range<u64>, CaseError> {
-        let limit = self.chip.user_address_limit();
-        require!(
-            start.is_multiple_of(alignment),
-            key,
-            "{start:#x} is not a multiple of {alignment}"
-        );
-        require!(
-            (0x1000..=limit - bytes).contains(&start),
-            key,
-            "{start:#x} leaves no room for {bytes:#x} bytes between 0x1000 and {limit:#x}"
-        );
-        Ok(start..start + bytes)
-    }
-
-    fn handler_span(&self) -> Range<u64> {
-        let start = self.case.tma().wrapping_sub(TMA_OFFSET_BYTES);
-        start..start.saturating_add(4 * MAX_PROGRAM_WORDS as u64)
-    }
-
-    fn scratch_span(&self) -> Result<Range<u64>, CaseError> {
-        let bytes = SCRATCH_STRIDE_BYTES * self.case.wave_count() as u64;
-        match self.case.scratch {
-            Some(Address(0)) => Ok(0..0),
-            Some(Address(start)) => self.span("scratch", start, bytes, 256),
-            None => Ok(self.case.scratch_of(0)..self.case.scratch_of(0) + bytes),
-        }
-    }
-
-    fn fixed_addresses(&self) -> Checked {
-        let handler = self.handler_span();
-        // The upper half is the lower one over again, with every bit above it set.
-        let upper = !(self.chip.user_address_limit() - 1);
-        let start = if handler.start & upper == upper {
-            handler.start & !upper
-        } else {
-            handler.start
-        };
-        require!(
-            self.span("tma", start, 4 * MAX_PROGRAM_WORDS as u64, 256)
-                .is_ok(),
-            "tma",
-            "{:#x} is not a multiple of 256 with room for the handler around it, in either half of a {}-bit address space",
-            self.case.tma(),
-            self.chip.address_bits
-        );
-        require!(
-            !overlap(&handler, &self.scratch_span()?),
-            "scratch",
-            "it overlaps the handler"
-        );
-        Ok(())
-    }
-
-    fn addresses(&self, preemption: usize) -> Checked {
-        let case = self.case;
-        let records = RecordLayout::of(case, self.chip, self.model).stride_bytes(case)
-            * case.wave_count() as u64;
-        let code = self.span("pc", case.pc(preemption), 64, 4)?;
-        let code = code.start - 64..code.end;
-        let taken = [self.handler_span(), self.scratch_span()?];
-        require!(
-            !taken.iter().any(|other| overlap(&code, other)),
-            "pc",
-            "it overlaps scratch or the handler"
-        );
-        for (key, start) in [
-            ("save_area", case.save_area(preemption)),
-            ("restore_area", case.restore_area(preemption)),
-        ] {
-            let area = self.span(key, start, records, 128)?;
-            let is_free = !taken
-                .iter()
-                .chain([&code])
-                .any(|other| overlap(&area, other));
-            require!(
-                is_free,
-                key,
-                "it overlaps scratch, the handler or the shader"
-            );
-        }
-        Ok(())
-    }
-}
-
-fn overlap(a: &Range<u64>, b: &Range<u64>) -> bool {
-    a.start < b.end && b.start < a.end
 }
 
 fn steps(key: &'static str, value: u32, least: u32, most: u32, step: u32) -> Checked {

@@ -1,400 +1,376 @@
-//! Runs vector loads and stores: a row at a time where lanes lie side by side, else by byte.
+//! Runs vector loads, stores and atomics: in bulk where lanes lie evenly in one area, else by lane.
 
-use super::Core;
-use super::address::{self, NoAddress};
+use super::address::Addresses;
+use super::core::{Core, Held};
 use super::hazards::VgprUse;
-use super::memory::{Area, Lds, Memory, Region, word_at};
-use crate::fault::{Abort, Check};
-use crate::program::op::{Access, Addressing, Bank, Half, Lanes, Part};
-use crate::registers::{Hwreg, state};
-use crate::tally::Mark;
-use crate::word::{Word, low_bits, set_bits};
+use super::locate::{Address, widen};
+use crate::family::Sgprs;
+use crate::program::Meaning;
+use crate::program::op::{Access, Addressing, Destination, Direction, Half, Part, Source, Vgpr};
+use crate::value::{Number, Residence, Value};
+use crate::vocabulary::{Abort, Check, low_bits, set_bits};
 
-const BUFFER_OUT_OF_RANGE: u32 = 1 << 30;
-
-impl Memory {
-    /// The writable area that has `bytes` bytes at `address`, and their offset in it.
-    #[inline(always)]
-    pub fn locate(&self, lds: Option<&Lds>, address: u64, bytes: u32) -> Option<(Area, u32)> {
-        let within = |area, region: &Region| Some((area, region.offset_of(address, bytes)?));
-        match lds {
-            Some(lds) => within(Area::Lds, &lds.region),
-            None => {
-                within(Area::Record, &self.record).or_else(|| within(Area::Scratch, &self.scratch))
-            }
-        }
-    }
-}
-
-#[inline(always)]
-fn region<'a>(memory: &'a mut Memory, lds: &'a mut Lds, area: Area) -> &'a mut Region {
-    match area {
-        Area::Record => &mut memory.record,
-        Area::Scratch => &mut memory.scratch,
-        Area::Lds => &mut lds.region,
-    }
-}
+/// The lanes of one dword that lead nowhere: the first address, and how many.
+type Strays = Option<(Address, u32)>;
 
 impl Core<'_> {
     #[inline(always)]
+    fn memory_source(&mut self, vgpr: Vgpr) -> Result<Held, Abort> {
+        let register = self.number_of(vgpr, false)?;
+        self.read_vgpr(register, VgprUse::MemoryRead)
+    }
+
+    /// A load whose destination is beyond the allocation has no active lanes.
+    #[inline(always)]
+    fn memory_destination(&mut self, vgpr: Vgpr, exec: &mut u64) -> Result<Held, Abort> {
+        let register = self.number_of(vgpr, false)?;
+        let held = self.use_vgpr(register, VgprUse::MemoryWrite)?;
+        *exec *= u64::from(held.is_some());
+        Ok(held.unwrap_or(UNUSED))
+    }
+
     pub(super) fn access(&mut self, access: &Access) -> Result<(), Abort> {
         let mut exec = self.exec()?;
-        let (first, count) = access.addressing.vgprs();
-        for next in 0..u32::from(count) {
-            let register = self.wave.banked(Bank::Source0.vgpr(first)) + next;
-            self.use_vgpr(register, VgprUse::MemoryRead)?;
+        let address_vgprs = match access.addressing {
+            Addressing::GlobalByLane { .. } | Addressing::LdsByLane => [None, None],
+            Addressing::Global { base, vgpr } => [Some(vgpr), base.is_none().then(|| vgpr.plus(1))],
+            Addressing::Scratch { vgpr, .. } => [vgpr, None],
+            Addressing::Buffer { index, vgpr, .. } => [index, vgpr],
+            Addressing::Lds { vgpr } => [Some(vgpr), None],
+        };
+        let mut vgprs = [None; 2];
+        for (held, vgpr) in vgprs.iter_mut().zip(address_vgprs) {
+            *held = vgpr.map(|vgpr| self.memory_source(vgpr)).transpose()?;
         }
-        let data = &access.data[..usize::from(access.dwords).min(4)];
-        let mut registers = [0; 4];
-        for (register, &(vgpr, _)) in registers.iter_mut().zip(data) {
-            let usage = if access.is_store {
-                VgprUse::MemoryRead
-            } else {
-                VgprUse::MemoryWrite
-            };
-            let wanted = self.wave.banked(vgpr);
-            if self.use_vgpr(wanted, usage)? {
-                *register = wanted;
-            } else if !access.is_store {
-                exec = 0;
+        let data = &access.data[..usize::from(access.dwords)];
+        let mut registers = [UNUSED; 4];
+        for (held, &(vgpr, _)) in registers.iter_mut().zip(data) {
+            match access.direction {
+                Direction::Load => *held = self.memory_destination(vgpr, &mut exec)?,
+                Direction::Store | Direction::Atomic { .. } => *held = self.memory_source(vgpr)?,
+                Direction::LoadToLds => {}
             }
         }
-        self.count(access, &registers[..data.len()], exec)?;
-        // A load may overwrite its own address, so several dwords must be read before any lands.
-        let can_go_by_row =
-            !self.setting.has_stale_caches && (access.is_store || count == 0 || data.len() == 1);
-        for (dword, &(_, offset)) in data.iter().enumerate() {
-            if !(can_go_by_row && self.move_row(access, registers[dword], offset, exec)) {
-                return self.move_lanes(access, &registers, dword, exec);
+        let registers = &registers[..data.len()];
+        self.admit(access)?;
+        if let Direction::Atomic {
+            meaning,
+            second,
+            result,
+        } = access.direction
+        {
+            return self.atomic(access, vgprs, exec, registers, (meaning, second, result));
+        }
+        let is_load = matches!(access.direction, Direction::Load);
+        self.count(access, if is_load && exec != 0 { registers } else { &[] });
+        if exec == 0 || matches!(access.direction, Direction::Store) && self.drops(access) {
+            return Ok(());
+        }
+        let addresses = self.addresses(access.addressing, vgprs, exec)?;
+        for (&held, &(_, offset)) in registers.iter().zip(data) {
+            if !self.move_in_bulk(access, &addresses, held, offset, exec)? {
+                self.move_by_lane(access, &addresses, held, offset, exec)?;
             }
         }
         Ok(())
     }
 
+    fn drops(&self, access: &Access) -> bool {
+        self.wave.drops_vector_stores && !access.addressing.is_lds()
+    }
+
+    /// The checks and side effects that do not depend on the address.
     #[inline(always)]
-    fn count(&mut self, access: &Access, registers: &[u32], exec: u64) -> Result<(), Abort> {
-        let (wave, site) = (&mut *self.wave, self.site);
-        let is_lds = access.addressing.is_lds();
-        let lds_ticket = (is_lds || access.is_flat).then(|| wave.counters.lds.issue(site));
-        if access.is_store {
-            match lds_ticket {
-                Some(ticket) if is_lds => wave.counters.last_lds_store = ticket,
-                _ => _ = wave.counters.stores.issue(site),
+    fn admit(&mut self, access: &Access) -> Result<(), Abort> {
+        if access.addressing.is_lds() {
+            if let Some(fill) = self
+                .wave
+                .counters
+                .loads
+                .pending(self.wave.counters.last_lds_fill)
+            {
+                self.missing_wait("LDS".to_owned(), "LDS", fill);
             }
-        } else {
-            let memory_ticket = (!is_lds).then(|| wave.counters.loads.issue(site));
-            for &register in registers.iter().filter(|_| exec != 0) {
-                let row = wave.vgprs.row_mut(register, 0);
-                row.memory_load = memory_ticket.unwrap_or(row.memory_load);
-                row.lds_load = lds_ticket.unwrap_or(row.lds_load);
+            if self.family.lds.is_limited_by_m0 {
+                self.decided_offset(self.lds_limit())?;
             }
+            return Ok(());
+        }
+        self.require_no_replay_state(true);
+        if let (true, Sgprs::Allocated { xnack_mask }) =
+            (self.wave.launch.allows_replay, self.family.files.sgprs)
+        {
+            let uses = self.uses;
+            self.write_fresh(
+                Destination::register(xnack_mask, true),
+                Value::UNDEFINED.join(Value::UNDEFINED),
+            );
+            self.uses = uses;
         }
         match access.addressing {
-            _ if is_lds => {
-                wave.trail.has_used_lds = true;
-                self.lds.is_dirty |= access.is_store;
+            Addressing::Buffer { .. } if access.data[0].1 < 0 => {
+                return Err(self.unmodelled(" with a negative offset"));
             }
-            Addressing::Buffer { .. } => wave.sgpr_hazards.settle_writes(),
-            Addressing::Scratch { .. } if self.setting.scratch_needs_enable => {
-                return self.require_scratch_enabled();
+            Addressing::Buffer { .. } => self.wave.sgpr_hazards.settle_writes(),
+            Addressing::Scratch { offset, vgpr } => {
+                self.admit_scratch(access, offset == Source::ZERO && vgpr.is_none())?
             }
             _ => {}
         }
         Ok(())
     }
 
-    #[cold]
-    fn require_scratch_enabled(&mut self) -> Result<(), Abort> {
-        let enable = self
-            .wave
-            .register(Hwreg::State)
-            .map(|bits| bits & state::SCRATCH_EN);
-        match self.decided(enable, "whether scratch is enabled")? {
-            0 => Err(self.fatal(
-                Check::OutsideMemory,
-                "scratch",
-                "uses scratch with SCRATCH_EN clear".into(),
-            )),
-            _ => Ok(()),
-        }
-    }
-
-    /// Returns false, having done nothing, if the lanes do not form a row in one area.
-    #[inline(always)]
-    fn move_row(&mut self, access: &Access, register: u32, offset: i32, exec: u64) -> bool {
-        let Some(address) = address::of_row(self.wave, self.setting.chip, access, offset) else {
-            return false;
-        };
-        let bytes = 4 * (64 - exec.leading_zeros());
-        let lds = access.addressing.is_lds().then_some(&*self.lds);
-        let Some((area, offset)) = self
-            .wave
-            .memory
-            .locate(lds, address, bytes)
-            .filter(|_| exec != 0)
-        else {
-            return false;
-        };
-        self.note_use(access.is_near, area);
-        if access.is_store {
-            self.note_write(area, address, offset, bytes);
-        }
-        let wave = &mut *self.wave;
-        let store = &mut region(&mut wave.memory, self.lds, area).store;
-        for half in 0..wave.vgprs.halves().min(2) {
-            let (active, index) = (
-                (exec >> (32 * half)) as u32,
-                offset as usize / 4 + 32 * half,
+    fn admit_scratch(&mut self, access: &Access, has_only_immediate: bool) -> Result<(), Abort> {
+        let bytes = (u32::from(access.part.bytes) * u32::from(access.dwords)).next_power_of_two();
+        if has_only_immediate && !(access.data[0].1 as u32).is_multiple_of(bytes) {
+            let message = format!(
+                "uses scratch with only an immediate offset, which is no multiple of {bytes}"
             );
-            let row = wave.vgprs.row_mut(register, half);
-            if access.is_store {
-                store.write_row(index, active, &row.lanes, row.undefined);
-            } else if let Some(Ok(lanes)) = store.slice(index, 32).map(<&Lanes>::try_from) {
-                row.assign(active, lanes, 0);
-            } else {
-                let (lanes, undefined) = store.gather(index, active);
-                row.assign(active, &lanes, undefined);
+            self.report(Check::Illegal, "alignment", message);
+        }
+        if self.environment.scratch_needs_enable {
+            let enable = self.wave.registers.bits(self.family.roles.scratch_enable);
+            if self.decided(enable, "whether scratch is enabled")? == 0 {
+                return Err(self.fatal(
+                    Check::OutsideMemory,
+                    "scratch",
+                    "uses scratch with SCRATCH_EN clear".into(),
+                ));
             }
         }
-        true
+        Ok(())
+    }
+
+    /// Raises the counters for an access whose result goes to `results`.
+    #[inline(always)]
+    fn count(&mut self, access: &Access, results: &[Held]) {
+        let (wave, site) = (&mut *self.wave, self.site);
+        let (counters, is_lds) = (&mut wave.counters, access.addressing.is_lds());
+        let (is_store, loads) = match access.direction {
+            Direction::Store => (true, false),
+            Direction::Atomic { result, .. } => (true, result.is_some()),
+            Direction::Load | Direction::LoadToLds => (false, true),
+        };
+        let lds = (is_lds || access.is_flat).then(|| counters.lds.issue(site));
+        let memory = (!is_lds && loads).then(|| counters.loads.issue(site));
+        if !is_lds && !loads {
+            counters.store_queue().issue(site);
+        }
+        counters.last_load = memory.unwrap_or(counters.last_load);
+        if let Some(ticket) = lds {
+            counters.last_lds_load = if loads {
+                ticket
+            } else {
+                counters.last_lds_load
+            };
+            counters.last_lds_store = if is_store && is_lds {
+                ticket
+            } else {
+                counters.last_lds_store
+            };
+            if is_lds && self.environment.drops_lds_acknowledgements {
+                counters.unacknowledged = match access.direction {
+                    Direction::Store => Some((site, None)),
+                    _ => counters
+                        .unacknowledged
+                        .map(|(store, answer)| (store, answer.or(Some(ticket)))),
+                };
+            }
+        }
+        for held in results {
+            let [from_memory, from_lds] = &mut wave.loads_into[held.register as usize];
+            (*from_memory, *from_lds) = (memory.unwrap_or(*from_memory), lds.unwrap_or(*from_lds));
+        }
+        let fills = matches!(access.direction, Direction::LoadToLds);
+        if fills {
+            counters.last_lds_fill = counters.last_load;
+        }
+        wave.trail.has_used_lds |= is_lds || fills;
+        self.lds.is_dirty |= is_lds && is_store || fills;
     }
 
     #[inline(never)]
-    fn move_lanes(
+    fn move_by_lane(
         &mut self,
         access: &Access,
-        registers: &[u32; 4],
-        first_dword: usize,
+        addresses: &Addresses,
+        held: Held,
+        offset: i32,
         exec: u64,
     ) -> Result<(), Abort> {
-        let dwords = first_dword..usize::from(access.dwords);
+        let (part, mut strays) = (access.part, None);
         for lane in set_bits(exec).map(|lane| lane as u32) {
-            let mut words = registers.map(|register| self.wave.vgprs.lane(register, lane));
-            for dword in dwords.clone() {
-                words[dword] = self.move_word(access, lane, access.data[dword].1, words[dword])?;
-            }
-            for dword in dwords.clone().filter(|_| !access.is_store) {
-                self.wave
-                    .vgprs
-                    .set_lane(registers[dword], lane, words[dword]);
-            }
-        }
-        Ok(())
-    }
-
-    /// Moves one lane's part of a register, and returns what the register holds afterwards.
-    fn move_word(
-        &mut self,
-        access: &Access,
-        lane: u32,
-        offset: i32,
-        old: Word,
-    ) -> Result<Word, Abort> {
-        let (part, chip) = (access.part, self.setting.chip);
-        let locate = |core: &Self, byte: u32, bytes| {
-            address::of_lane(
-                core.wave,
-                chip,
-                access.addressing,
-                lane,
-                offset + byte as i32,
-                bytes,
-            )
-        };
-        let is_lds = access.addressing.is_lds();
-        let stored = old.map(|bits| {
-            if part.half == Some(Half::High) {
-                bits >> 16
-            } else {
-                bits
-            }
-        });
-        let mut loaded = Word::defined(0);
-        let mut done = 0;
-        while done < u32::from(part.bytes) {
-            let left = u32::from(part.bytes) - done;
-            let address = match locate(self, done, left) {
-                Ok(address) => address,
-                Err(NoAddress::Undefined) => return Err(self.undefined_use("an address")),
-                Err(NoAddress::Unmodelled) => return Err(self.unmodelled(" with this descriptor")),
-                Err(NoAddress::OutsideBuffer) => {
-                    let flags = self.wave.register(Hwreg::UserFlags);
-                    let flags = flags.merge(Word::defined(u32::MAX), BUFFER_OUT_OF_RANGE);
-                    self.wave.set_register(chip, Hwreg::UserFlags, flags);
-                    break;
+            self.sources.clear();
+            let old = self.wave.vectors.get(held.word(lane));
+            if matches!(access.direction, Direction::Store) {
+                if self.is_watched() {
+                    self.sources.push((self.vector_place(held, lane), false));
                 }
-            };
-            let bytes = left.min(4 - (address % 4) as u32);
-            if access.is_store {
-                let word = stored.map(|bits| bits >> (8 * done));
-                self.write_bytes(is_lds, access.is_near, address, bytes, word)?;
-            } else {
-                let word = self.read_bytes(is_lds, access.is_near, address, bytes)?;
-                loaded = loaded.merge(word.map(|bits| bits << (8 * done)), u32::MAX << (8 * done));
+                let value = if part.half == Some(Half::High) {
+                    old >> 16
+                } else {
+                    old
+                };
+                self.move_bytes(access, addresses, (lane, offset), Some(value), &mut strays)?;
+                continue;
             }
-            done += bytes;
+            let loaded = self.move_bytes(access, addresses, (lane, offset), None, &mut strays)?;
+            if matches!(access.direction, Direction::LoadToLds) {
+                let position = self
+                    .lds_base()?
+                    .wrapping_add_signed(offset.into())
+                    .wrapping_add(4 * u64::from(lane))
+                    & !3;
+                // Lanes beyond the allocation are masked.
+                if !self.write_bytes(
+                    Address {
+                        is_lds: true,
+                        base: Value::ZERO,
+                        position,
+                        is_near: false,
+                    },
+                    4,
+                    loaded,
+                    None,
+                ) {
+                    self.out_of_range();
+                }
+            } else {
+                self.set_lane(held, lane, widen(part, loaded, old));
+            }
         }
-        Ok(if access.is_store {
-            old
-        } else {
-            widen(part, loaded, old)
+        let is_store = matches!(access.direction, Direction::Store);
+        strays.map_or(Ok(()), |(address, words)| {
+            self.stray(address, is_store, words)
         })
     }
 
-    /// Reads bytes that lie within one dword.
-    pub(super) fn read_bytes(
+    fn set_lane(&mut self, held: Held, lane: u32, value: Value) {
+        self.wave.vectors.set(held.word(lane), value);
+        if self.is_watched() {
+            self.flow_from_sources(self.vector_place(held, lane), None);
+        }
+    }
+
+    /// Stores one lane's part of a register, or loads it if there is nothing to store.
+    fn move_bytes(
         &mut self,
-        is_lds: bool,
-        is_near: bool,
-        address: u64,
-        bytes: u32,
-    ) -> Result<Word, Abort> {
-        let word = match self
-            .wave
-            .memory
-            .locate(is_lds.then_some(self.lds), address, bytes)
-        {
-            Some((area, offset)) => {
-                self.note_use(is_near, area);
-                let may_be_stale = self.setting.has_stale_caches && is_near && !is_lds;
-                let (store, index) = (
-                    &region(&mut self.wave.memory, self.lds, area).store,
-                    offset as usize / 4,
-                );
-                if may_be_stale && !store.is_cached(index) {
-                    Word::UNDEFINED
-                } else {
-                    store.get(index)
+        access: &Access,
+        addresses: &Addresses,
+        (lane, offset): (u32, i32),
+        stored: Option<Value>,
+        strays: &mut Strays,
+    ) -> Result<Value, Abort> {
+        let (is_lds, is_near, size) = (
+            access.addressing.is_lds(),
+            access.is_near,
+            u32::from(access.part.bytes),
+        );
+        let (mut loaded, mut done) = (Value::ZERO, 0);
+        while done < size {
+            let Some(position) = addresses.position(lane, offset + done as i32, size - done) else {
+                self.wave
+                    .registers
+                    .set_all(self.family.roles.buffer_out_of_range, true);
+                break;
+            };
+            let address = Address {
+                is_lds,
+                base: addresses.base,
+                position,
+                is_near,
+            };
+            let bytes = (size - done).min(4 - (address.sample() % 4) as u32);
+            let is_own = if let Some(value) = stored {
+                let cache = (self.environment.has_stale_caches && is_near && !is_lds)
+                    .then_some(Residence::VectorCache);
+                if !is_lds {
+                    self.wave.counters.note_stored(
+                        address.sample()..address.sample().saturating_add(bytes.into()),
+                    );
                 }
+                self.write_bytes(address, bytes, value >> u64::from(8 * done), cache)
+            } else {
+                let word = self.read_bytes(address, bytes)?;
+                loaded = loaded
+                    | (word.unwrap_or(Value::UNDEFINED) & low_bits(8 * bytes))
+                        << u64::from(8 * done);
+                word.is_some()
+            };
+            if !is_own {
+                strays.get_or_insert((address, 0)).1 += 1;
             }
-            None => match self.read_only_word(address).filter(|_| !is_lds) {
-                Some(value) => Word::defined(value),
-                None => return Err(self.outside(is_lds, "reads", address)),
-            },
-        };
-        Ok(word.map(|bits| bits >> (8 * (address % 4)) & low_bits(8 * bytes) as u32))
+            done += bytes;
+        }
+        Ok(loaded)
     }
 
-    fn read_only_word(&self, address: u64) -> Option<u32> {
-        let setting = self.setting;
-        let code = self.wave.memory.code.as_ref();
-        word_at(setting.tma, &setting.tma_words, address)
-            .or_else(|| code.and_then(|code| word_at(code.base, &code.words, address)))
-            .or_else(|| word_at(setting.tba(), &setting.program.words, address))
-    }
-
-    fn write_bytes(
+    #[inline(never)]
+    fn atomic(
         &mut self,
-        is_lds: bool,
-        is_near: bool,
-        address: u64,
-        bytes: u32,
-        word: Word,
+        access: &Access,
+        vgprs: [Option<Held>; 2],
+        mut exec: u64,
+        data: &[Held],
+        (meaning, second, result): (Meaning, Option<Vgpr>, Option<Vgpr>),
     ) -> Result<(), Abort> {
-        let Some((area, offset)) =
-            self.wave
-                .memory
-                .locate(is_lds.then_some(self.lds), address, bytes)
-        else {
-            return Err(self.outside(is_lds, "writes", address));
+        let dwords = || 0..access.dwords;
+        let seconds = second
+            .iter()
+            .flat_map(|first| dwords().map(|at| first.plus(at)));
+        let seconds: Vec<Held> = seconds
+            .map(|vgpr| self.memory_source(vgpr))
+            .collect::<Result<_, _>>()?;
+        let results = result
+            .iter()
+            .flat_map(|first| dwords().map(|at| first.plus(at)));
+        let results: Vec<Held> = results
+            .map(|vgpr| self.memory_destination(vgpr, &mut exec))
+            .collect::<Result<_, _>>()?;
+        self.count(access, if exec == 0 { &[] } else { &results });
+        if exec == 0 || self.drops(access) {
+            return Ok(());
+        }
+        // An atomic is done where all can see it.
+        let access = &Access {
+            is_near: false,
+            ..*access
         };
-        self.note_use(is_near, area);
-        self.note_write(area, address, offset, bytes);
-        let (store, index) = (
-            &mut region(&mut self.wave.memory, self.lds, area).store,
-            offset as usize / 4,
-        );
-        let shift = 8 * (offset % 4);
-        store.set(
-            index,
-            word.map(|bits| bits << shift),
-            (low_bits(8 * bytes) as u32) << shift,
-        );
-        if self.setting.has_stale_caches && is_near && !is_lds {
-            store.mark_cached(index);
+        let (addresses, mut strays) = (self.addresses(access.addressing, vgprs, exec)?, None);
+        for lane in set_bits(exec).map(|lane| lane as u32) {
+            self.sources.clear();
+            let mut old = Value::ZERO;
+            for (&(_, offset), dword) in access.data.iter().zip(dwords()) {
+                old = old
+                    | self.move_bytes(access, &addresses, (lane, offset), None, &mut None)?
+                        << (32 * u64::from(dword));
+            }
+            let operand = |registers: &[Held]| {
+                registers.iter().rev().fold(Value::ZERO, |high, held| {
+                    self.wave.vectors.get(held.word(lane)).join(high)
+                })
+            };
+            let (new, _) = meaning.of(&[old, operand(data), operand(&seconds), Value::ZERO]);
+            for (&(_, offset), dword) in access.data.iter().zip(dwords()) {
+                self.move_bytes(
+                    access,
+                    &addresses,
+                    (lane, offset),
+                    Some(new.field(32 * u32::from(dword), 32)),
+                    &mut strays,
+                )?;
+            }
+            for (&held, dword) in results.iter().zip(0..) {
+                self.set_lane(held, lane, old.field(32 * dword, 32));
+            }
         }
-        Ok(())
-    }
-
-    #[inline(always)]
-    pub(super) fn note_use(&mut self, is_near: bool, area: Area) {
-        if is_near && area != Area::Lds {
-            self.tally.mark(self.site, Mark::CuScope);
-        }
-    }
-
-    #[inline(always)]
-    fn note_write(&mut self, area: Area, address: u64, offset: u32, bytes: u32) {
-        if area != Area::Lds {
-            self.wave
-                .counters
-                .note_stored(address..address + u64::from(bytes));
-        }
-        if area == Area::Scratch && offset + bytes > self.wave.memory.reserve_bytes {
-            self.overrun(offset + bytes);
-        }
-    }
-
-    #[cold]
-    fn overrun(&mut self, end: u32) {
-        let lanes = self.wave.size();
-        let memory = &mut self.wave.memory;
-        let own_end = end.div_ceil(4 * lanes) * 4;
-        let reserve = memory.reserve_bytes / lanes;
-        let last_end = memory.overrun_end_bytes.replace(own_end);
-        if last_end.is_none_or(|last_end| own_end.abs_diff(last_end) > 4) {
-            let message = format!(
-                "writes scratch bytes {}..{own_end} of each lane, but only {reserve} are reserved: \
-                 the shader's stack is overwritten",
-                own_end - 4
-            );
-            let fault = self.fault(Check::ScratchOverrun, "scratch", message);
-            self.faults.report(fault);
-        }
-    }
-
-    #[cold]
-    fn outside(&mut self, is_lds: bool, verb: &str, address: u64) -> Abort {
-        let record = &self.wave.memory.record;
-        let distance = address.wrapping_sub(record.base) as i64;
-        let (class, what) = if is_lds {
-            (
-                "LDS",
-                format!(
-                    "LDS at {address:#x}, but its group has {:#x} bytes",
-                    self.lds.region.size_bytes
-                ),
-            )
-        } else if record.size_bytes == 0 || distance.unsigned_abs() > 1 << 20 {
-            ("memory", format!("{address:#x}, which it does not own"))
-        } else if distance < 0 {
-            (
-                "memory",
-                format!("{:#x} bytes before its record", -distance),
-            )
-        } else {
-            (
-                "memory",
-                format!(
-                    "offset {distance:#x} of a record of {:#x} bytes",
-                    record.size_bytes
-                ),
-            )
-        };
-        self.fatal(Check::OutsideMemory, class, format!("{verb} {what}"))
+        strays.map_or(Ok(()), |(address, words)| self.stray(address, true, words))
     }
 }
 
-/// Puts loaded bytes into a register that held `old`.
-pub(super) fn widen(part: Part, loaded: Word, old: Word) -> Word {
-    let unused = 32 - 8 * u32::from(part.bytes);
-    let extended = match part.signed {
-        true => loaded.map(|bits| ((bits << unused) as i32 >> unused) as u32),
-        false => loaded,
-    };
-    match part.half {
-        None => extended,
-        Some(Half::Low) => old.merge(extended, 0xFFFF),
-        Some(Half::High) => old.merge(extended.map(|bits| bits << 16), 0xFFFF_0000),
-    }
-}
+/// Stands for the data register of an access that has none.
+const UNUSED: Held = Held {
+    register: 0,
+    first_word: 0,
+    words: 64,
+};

@@ -1,79 +1,8 @@
 //! The barriers of a cluster of workgroups.
 
-use std::fmt;
-
-use crate::case::{MAX_GROUPS, MAX_WAVES};
-use crate::word::{low_bits, set_bits};
-
-pub(crate) const NAMED_BARRIERS: usize = 16;
-
-/// One of the barriers that a wave can use.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum BarrierId {
-    /// The workgroup's, id -1.
-    Group,
-    /// The workgroup's barrier for handlers, id -2.
-    Trap,
-    /// The cluster's, id -3.
-    Cluster,
-    /// The cluster's barrier for handlers, id -4.
-    ClusterTrap,
-    /// Ids 1 to 16.
-    Named(u8),
-}
-
-impl BarrierId {
-    pub(crate) fn is_for_shaders(self) -> bool {
-        !matches!(self, Self::Trap | Self::ClusterTrap)
-    }
-
-    pub(crate) fn class(self) -> &'static str {
-        match self {
-            Self::Group => "group barrier",
-            Self::Trap => "trap barrier",
-            Self::Cluster => "cluster barrier",
-            Self::ClusterTrap => "cluster trap barrier",
-            Self::Named(_) => "named barrier",
-        }
-    }
-
-    /// Which of a wave's complete bits it sets. The named barriers share one.
-    fn bit(self) -> usize {
-        match self {
-            Self::Group => 0,
-            Self::Trap => 1,
-            Self::Cluster => 2,
-            Self::ClusterTrap => 3,
-            Self::Named(_) => 4,
-        }
-    }
-}
-
-impl fmt::Display for BarrierId {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Named(number) => write!(formatter, "named barrier {number}"),
-            _ => write!(formatter, "the {}", self.class()),
-        }
-    }
-}
-
-/// What `s_get_barrier_state` tells.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub struct BarrierCounts {
-    /// The signals that complete it.
-    pub members: u8,
-    /// The signals so far.
-    pub signals: u8,
-}
-
-impl BarrierCounts {
-    pub(crate) fn state_word(self) -> u32 {
-        1 | u32::from(self.members) << 4 | u32::from(self.signals) << 16
-    }
-}
+use crate::vocabulary::{
+    BarrierCounts, BarrierId, MAX_GROUPS, MAX_WAVES, NAMED_BARRIERS, low_bits, set_bits,
+};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Signal {
@@ -94,6 +23,8 @@ pub(crate) struct Barriers {
     signals: [[u8; 4]; MAX_GROUPS],
     named: [[BarrierCounts; NAMED_BARRIERS]; MAX_GROUPS],
     joined: [u8; MAX_WAVES],
+    /// The cluster barrier has all its signals, but the news has yet to reach the waves.
+    is_completion_in_flight: bool,
 }
 
 impl Barriers {
@@ -107,6 +38,7 @@ impl Barriers {
             signals: Default::default(),
             named: Default::default(),
             joined: [0; MAX_WAVES],
+            is_completion_in_flight: false,
         }
     }
 
@@ -205,7 +137,8 @@ impl Barriers {
         let Some(counts) = self.counts(wave, id) else {
             return false;
         };
-        if counts.members == 0 || counts.signals < counts.members {
+        let is_held_up = id == BarrierId::Cluster && self.is_completion_in_flight;
+        if counts.members == 0 || counts.signals < counts.members || is_held_up {
             return false;
         }
         self.set_counts(
@@ -224,6 +157,21 @@ impl Barriers {
                 .fold(0, |waves, sibling| waves | 1 << sibling),
         };
         true
+    }
+
+    /// Keeps the cluster barrier from completing until [`Barriers::land_completion`].
+    pub fn hold_up_completion(&mut self) {
+        self.is_completion_in_flight = true;
+    }
+
+    pub fn is_completion_in_flight(&self) -> bool {
+        self.is_completion_in_flight
+    }
+
+    pub fn land_completion(&mut self) {
+        if std::mem::take(&mut self.is_completion_in_flight) {
+            self.complete_if_due(0, BarrierId::Cluster);
+        }
     }
 
     /// Takes out a wave that ends. Returns a barrier of the shader's that this completed.
@@ -248,6 +196,14 @@ impl Barriers {
     pub fn set_complete(&mut self, wave: usize, id: BarrierId, is_complete: bool) {
         let bits = &mut self.complete[id.bit()];
         *bits = *bits & !(1 << wave) | u64::from(is_complete) << wave;
+    }
+
+    /// The barrier that a wait for `id` is for: of the named ones, the one that the wave has joined.
+    pub fn awaited(&self, wave: usize, id: BarrierId) -> BarrierId {
+        match id {
+            BarrierId::Named(_) => BarrierId::Named(self.joined[wave]),
+            _ => id,
+        }
     }
 
     /// Whether a wait would go through now.

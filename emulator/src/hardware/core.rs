@@ -1,329 +1,368 @@
-//! The loop that runs one wave, and the checks that every instruction passes on its way in.
+//! One wave at one instruction, and the only ways in which that reads and writes registers.
+//!
+//! Whatever goes through here is checked against the loads in flight, noted for the hazard
+//! rules, and told to the trace. An instruction therefore states its reads and writes once.
 
-use multiversion::multiversion;
-
-use super::hazards::VgprUse;
+use super::barriers::Barriers;
+use super::environment::Environment;
+use super::hazards::{Uses, VgprUse};
 use super::memory::Lds;
 use super::pool::Pool;
-use super::quick::{self, Track};
-use super::{Barriers, Setting, Wave};
-use crate::fault::{Abort, Check, Fault, Faults};
-use crate::model::MAX_BLOCKS;
-use crate::program::Site;
-use crate::program::op::{Branch, Condition, Kind, Op, System, Wait};
-use crate::program::quick::Form;
-use crate::registers::{EXPERT_SCHEDULING, Hwreg, Slot};
-use crate::tally::{Mark, Tally};
-use crate::word::{Wide, Word};
+use super::recorder::Recorder;
+use super::view::View;
+use super::wave::Wave;
+use crate::family::{Allocation, Counters, Family, Sgprs, sort};
+use crate::program::op::{Destination, Position, Source, Vgpr, Wait};
+use crate::value::{Number, Value};
+use crate::vocabulary::{
+    Abort, Check, Fault, Flow, MAX_BLOCKS, Observation, Place, Site, Slot, Warning,
+};
 
-/// One wave, with everything that its instructions can reach.
+const EXPERT_SCHEDULING: u64 = 2;
+
 pub(crate) struct Core<'a> {
-    pub wave: &'a mut Wave,
-    pub lds: &'a mut Lds,
-    pub barriers: &'a mut Barriers,
-    pub pool: &'a mut Pool,
-    pub setting: &'a Setting<'a>,
-    pub faults: &'a mut Faults,
-    pub tally: &'a mut Tally,
+    pub(super) wave: &'a mut Wave,
+    pub(super) lds: &'a mut Lds,
+    pub(super) barriers: &'a mut Barriers,
+    pub(super) pool: &'a mut Pool,
+    pub(super) family: &'static Family,
+    pub(super) environment: &'a Environment<'a>,
+    pub(super) observation: &'a mut Observation,
+    pub(super) recorder: &'a mut Recorder,
     /// The instruction that is running.
-    pub site: Site,
+    pub(super) site: Site,
+    pub(super) uses: Uses,
+    /// While somebody watches: the data read so far, each with whether it is a pair's high half.
+    pub(super) sources: Vec<(Place, bool)>,
 }
 
-/// Why a wave stopped running on its own.
-pub(crate) enum Pause {
-    OutOfFuel,
-    /// The next instruction is a system instruction.
-    System,
-    /// It went round a loop in which it polls.
-    Polling,
+/// A VGPR that the wave holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Held {
+    pub register: u32,
+    pub first_word: usize,
+    /// A shared register has fewer words than the wave has lanes.
+    pub words: u32,
 }
 
-#[multiversion(targets("x86_64+avx2+bmi1+bmi2+lzcnt+popcnt"))]
-fn run(core: &mut Core<'_>, fuel: &mut u32) -> Result<Pause, Abort> {
-    let ops = core.setting.program.ops.as_slice();
-    loop {
-        core.run_quickly(fuel);
-        let site = core.wave.pc;
-        let Some(op) = ops.get(site.index()) else {
-            return Err(core.left_the_image());
-        };
-        if *fuel == 0 {
-            return Ok(Pause::OutOfFuel);
-        }
-        if let Kind::System(system) = &op.kind
-            && !core.is_private(system)
-        {
-            return Ok(Pause::System);
-        }
-        *fuel -= 1;
-        core.issue(op, site);
-        match &op.kind {
-            Kind::Scalar(scalar) => core.scalar(scalar),
-            Kind::SaveExec { op, keeps_old } => core.save_exec(op, *keeps_old),
-            Kind::IndexedMove(indexed) => core.indexed_move(indexed)?,
-            Kind::Branch(branch) => {
-                if core.branch(branch)? && std::mem::take(&mut core.wave.trail.has_polled) {
-                    return Ok(Pause::Polling);
-                }
-            }
-            Kind::Wait(wait) => core.wave.wait(wait),
-            Kind::ScalarLoad(load) => core.scalar_load(load)?,
-            Kind::VectorMove(vector_move) => core.vector_move(op, vector_move)?,
-            Kind::Rows(rows) => core.rows(op, rows)?,
-            Kind::Lanes(lanes) => core.lanes(op, lanes)?,
-            Kind::ReadLane {
-                destination,
-                source,
-                lane,
-            } => {
-                core.read_lane(op, *destination, *source, *lane)?;
-            }
-            Kind::WriteLane {
-                destination,
-                source,
-                lane,
-            } => {
-                core.write_lane(op, *destination, *source, *lane)?;
-            }
-            Kind::Access(access) => core.access(access)?,
-            Kind::System(system) => _ = core.execute_system(system)?,
-            Kind::Nop => {}
-            rare => core.rare(rare)?,
-        }
+impl Held {
+    #[inline(always)]
+    pub fn word(self, lane: u32) -> usize {
+        self.first_word + (lane & (self.words - 1)) as usize
     }
 }
 
 impl Core<'_> {
-    /// Runs instructions that concern only this wave and its LDS, one for each unit of fuel.
-    pub fn run(&mut self, fuel: &mut u32) -> Result<Pause, Abort> {
-        run(self, fuel)
-    }
-
-    #[inline(always)]
-    fn run_quickly(&mut self, fuel: &mut u32) {
-        let (wave, setting) = (&mut *self.wave, self.setting);
-        let ops = &setting.program.quick_ops;
-        let is_worthwhile = wave.counters.scalars_in_flight == 0
-            && ops
-                .get(wave.pc.index())
-                .is_some_and(|op| !matches!(op.form, Form::Other));
-        let is_unusual = || {
-            wave.is_expert
-                || wave.uses_banks()
-                || setting.has_stale_caches
-                || setting.scratch_needs_enable
-        };
-        if is_worthwhile
-            && !is_unusual()
-            && let Some(most) = fuel.checked_sub(ops.len() as u32 + 1)
-        {
-            let hazard_mask = if setting.chip.has_software_interlocks {
-                u64::MAX
-            } else {
-                0
-            };
-            *fuel -= quick::run(
-                wave,
-                Track {
-                    ops,
-                    marks: self.tally.marks(),
-                    lds: self.lds,
-                    hazard_mask,
-                },
-                most,
-            );
-        }
-    }
-
-    /// Whether a system instruction concerns nobody else, which spares it the way round the machine.
-    #[inline(always)]
-    fn is_private(&self, system: &System) -> bool {
-        let (System::GetRegister { field, .. } | System::SetRegister { field, .. }) = system else {
-            return false;
-        };
-        match field.register {
-            Hwreg::State | Hwreg::Flags => false,
-            // Its trap barrier bits cannot change without this wave's signal.
-            Hwreg::Status => !self.wave.trail.is_at_trap_barrier,
-            _ => true,
+    pub(super) fn view(&self) -> View<'_> {
+        View {
+            wave: self.wave,
+            lds: self.lds,
+            barriers: self.barriers,
+            environment: self.environment,
         }
     }
 
     #[inline(always)]
-    pub(super) fn issue(&mut self, op: &Op, site: Site) {
-        self.site = site;
-        self.wave.pc = Site(site.0 + op.size_words);
-        self.tally.mark(site, Mark::Ran);
-        self.touch(op.touched);
-        self.track_pairs(op.pairs_read, op.pairs_written);
+    pub(super) fn is_watched(&self) -> bool {
+        self.recorder.flows.is_some()
+    }
+
+    pub(super) fn flow(&mut self, first: Place, count: u32, sources: Vec<(Place, bool)>) {
+        if let Some(flows) = &mut self.recorder.flows {
+            flows.push(Flow::new(first, count, sources));
+        }
+    }
+
+    /// Notes that `place` is made from the data read so far, or from the low or high halves of it.
+    #[cold]
+    pub(super) fn flow_from_sources(&mut self, place: Place, is_high: Option<bool>) {
+        let sources = self
+            .sources
+            .iter()
+            .filter(|source| is_high.is_none_or(|it| it == source.1));
+        self.flow(place, 1, sources.map(|source| (source.0, false)).collect());
+    }
+
+    pub(super) fn vector_place(&self, held: Held, lane: u32) -> Place {
+        Allocation::place(self.wave.index, (held.register, lane % held.words))
+    }
+
+    pub(super) fn out_of_range(&mut self) {
+        if self.family.files.warns_out_of_range {
+            self.recorder.warn(self.site, Warning::OutOfRange);
+        }
+    }
+
+    /// Where a named register is, with `otherwise` standing in for one beyond the allocation.
+    #[inline(always)]
+    pub(super) fn place_of(&mut self, slot: Slot, otherwise: Slot) -> Slot {
+        self.family
+            .place_of(slot, self.wave.allocation.sgprs)
+            .unwrap_or_else(|| {
+                self.out_of_range();
+                otherwise
+            })
     }
 
     #[inline(always)]
-    pub(super) fn touch(&mut self, registers: u128) {
+    pub(super) fn require_arrived(&mut self, registers: u128) {
         if registers & self.wave.counters.scalars_in_flight != 0 {
             self.scalar_in_flight(registers);
         }
     }
 
+    /// Reads a register by its place in the file.
     #[inline(always)]
-    pub(super) fn track_pairs(&mut self, read: u64, written: u64) {
-        if self.wave.sgpr_hazards.track(read, written) {
-            self.tally.mark(self.site, Mark::SgprHazard);
+    pub(super) fn get(&mut self, slot: Slot) -> Value {
+        if slot.is_real() {
+            self.require_arrived(slot.bit());
+            self.uses.read |= slot.bit();
+            self.uses.pairs_read |= slot.pair_bit();
+        }
+        self.wave.scalars.get(slot)
+    }
+
+    /// Writes a register by its place in the file, and says nothing to the trace.
+    #[inline(always)]
+    pub(super) fn put(&mut self, slot: Slot, value: Value) {
+        if slot.is_real() {
+            self.require_arrived(slot.bit());
+            self.uses.written |= slot.bit();
+            self.uses.pairs_written |= slot.pair_bit();
+            self.wave.scalars.set(slot, value);
         }
     }
 
-    /// Returns whether it jumped backwards.
+    /// Reads an operand that steers the instruction and is no part of its result.
     #[inline(always)]
-    fn branch(&mut self, branch: &Branch) -> Result<bool, Abort> {
-        let is_taken = match branch.condition {
-            Condition::Always => true,
-            Condition::Scc(wanted) => {
-                (self.decided(self.wave.scalars.get(Slot::SCC), "a branch")? == 1) == wanted
+    pub(super) fn control(&mut self, source: Source) -> Value {
+        if !source.low.is_real() {
+            return Value::of(source.constant);
+        }
+        let low = self.place_of(source.low, Slot(0));
+        let low = self.get(low);
+        if !source.high.is_real() {
+            return low;
+        }
+        let high = self.place_of(source.high, Slot(1));
+        low.join(self.get(high))
+    }
+
+    #[inline(always)]
+    pub(super) fn named(&mut self, slot: Slot, is_pair: bool) -> Value {
+        self.control(Source::register(slot, is_pair))
+    }
+
+    /// Reads an operand that the result is made from.
+    #[inline(always)]
+    pub(super) fn read(&mut self, source: Source) -> Value {
+        if self.is_watched() {
+            self.note_source(source);
+        }
+        self.control(source)
+    }
+
+    #[cold]
+    pub(super) fn note_source(&mut self, source: Source) {
+        for (slot, is_high) in [(source.low, false), (source.high, true)] {
+            if slot.is_real() {
+                let slot = self.place_of(slot, Slot(is_high.into()));
+                self.sources
+                    .push((Place::scalar(self.wave.index, slot), is_high));
             }
-            Condition::MaskIsZero(slot, wanted) => {
-                let mask = self.wave.lane_mask(slot);
-                (mask.value == 0 && self.decided_wide(mask, "a branch")? == 0) == wanted
-            }
-        };
-        self.tally.mark(
-            self.site,
-            if is_taken {
-                Mark::Taken
-            } else {
-                Mark::NotTaken
-            },
+        }
+    }
+
+    /// Writes a result that is made from all the data read so far, or half from half.
+    #[inline(always)]
+    pub(super) fn write(
+        &mut self,
+        destination: Destination,
+        value: Value,
+        keeps_halves_apart: bool,
+    ) {
+        self.write_half(
+            destination.low,
+            value.low(),
+            keeps_halves_apart.then_some(false),
         );
-        if branch.decides_return {
-            self.wave.trail.last_decision = self.site;
+        if destination.high.is_real() {
+            self.write_half(
+                destination.high,
+                value.high(),
+                keeps_halves_apart.then_some(true),
+            );
         }
-        if !is_taken {
-            return Ok(false);
-        }
-        self.wave.pc = branch.target;
-        if branch.target.index() >= self.setting.program.ops.len() {
-            return Err(self.left_the_image());
-        }
-        let is_backwards = branch.target <= self.site;
-        if is_backwards {
-            self.wave.trail.last_loop = self.site;
-        }
-        Ok(is_backwards)
-    }
-
-    #[inline(never)]
-    fn rare(&mut self, kind: &Kind) -> Result<(), Abort> {
-        let (wave, site) = (&mut *self.wave, self.site);
-        match *kind {
-            Kind::DsNop => wave.sgpr_hazards.ds_nop(site, wave.vgprs.halves()),
-            Kind::WaitAlu(fields) => {
-                wave.sgpr_hazards.wait(fields);
-                wave.expert_hazards.wait(fields);
-            }
-            Kind::CacheControl { .. } if self.setting.has_stale_caches => {
-                return Err(self.unmodelled(" with stale caches"));
-            }
-            Kind::CacheControl {
-                counts_as_store: true,
-            } => _ = wave.counters.stores.issue(site),
-            Kind::CacheControl {
-                counts_as_store: false,
-            } => _ = wave.counters.loads.issue(site),
-            Kind::Illegal => {
-                let message = "runs into the s_code_end padding".to_owned();
-                return Err(self.fatal(Check::Illegal, "code", message));
-            }
-            _ => return Err(self.unmodelled("")),
-        }
-        Ok(())
-    }
-
-    /// The value of something that decides `what`.
-    #[inline(always)]
-    pub(super) fn decided(&mut self, word: Word, what: &'static str) -> Result<u32, Abort> {
-        word.get().ok_or_else(|| self.undefined_use(what))
     }
 
     #[inline(always)]
-    pub(super) fn decided_wide(&mut self, wide: Wide, what: &'static str) -> Result<u64, Abort> {
-        wide.get().ok_or_else(|| self.undefined_use(what))
+    pub(super) fn write_half(&mut self, name: Slot, value: Value, is_high: Option<bool>) {
+        let slot = self.place_of(name, Slot::SINK);
+        self.put(slot, value);
+        if self.is_watched() && slot.is_real() {
+            self.flow_from_sources(Place::scalar(self.wave.index, slot), is_high);
+        }
+        if name.0 / 2 == Slot::VCC.0 / 2 && self.family.files.sgprs != Sgprs::Fixed {
+            self.wave.vcc_is_zero = self.wave.vcc(self.family).is_zero();
+        }
+    }
+
+    /// Writes a result that is made from nothing in the wave.
+    #[inline(always)]
+    pub(super) fn write_fresh(&mut self, destination: Destination, value: Value) {
+        self.sources.clear();
+        self.write(destination, value, false);
+    }
+
+    /// The bits of something that decides `what`.
+    #[inline(always)]
+    pub(super) fn decided(&mut self, value: Value, what: &'static str) -> Result<u64, Abort> {
+        match value.undefined() {
+            0 => Ok(value.decide()),
+            _ => Err(self.undefined_use(what)),
+        }
     }
 
     #[inline(always)]
     pub(super) fn exec(&mut self) -> Result<u64, Abort> {
-        self.decided_wide(self.wave.lane_mask(Slot::EXEC), "which lanes are active")
+        self.require_arrived(Slot::EXEC.bit());
+        self.decided(self.wave.lane_mask(Slot::EXEC), "which lanes are active")
     }
 
-    /// Checks a VGPR before it is used, and tells whether the wave holds it.
+    /// The number of the register that a field names, with its bank, and its index in an ALU.
     #[inline(always)]
-    pub(super) fn use_vgpr(&mut self, register: u32, usage: VgprUse) -> Result<bool, Abort> {
-        if register >= self.wave.vgprs.count() {
-            return self.check_absent_vgpr(register).map(|()| false);
+    pub(super) fn number_of(&mut self, vgpr: Vgpr, is_alu: bool) -> Result<u32, Abort> {
+        let roles = &self.family.roles;
+        let mut number = u32::from(vgpr.number);
+        if roles.banks.exists() {
+            let bank = self
+                .wave
+                .registers
+                .field(roles.banks)
+                .field(2 * vgpr.position as u32, 2);
+            number += 256 * bank.decide() as u32;
         }
-        let (row, counters) = (self.wave.vgprs.row(register, 0), &self.wave.counters);
-        let is_unsettled = counters.loads.pending(row.memory_load).is_some()
-            | counters.lds.pending(row.lds_load).is_some()
-            | self.wave.is_expert;
-        if is_unsettled {
-            self.use_unsettled_vgpr(register, usage)?;
+        if is_alu && roles.indexes_vgprs.exists() {
+            number += self.index_of(vgpr.position)?;
         }
-        Ok(true)
+        Ok(number)
     }
 
-    /// The register that a read of `register` gets.
+    fn index_of(&mut self, position: Position) -> Result<u32, Abort> {
+        let m0 = self.wave.scalars.get(Slot::M0);
+        let is_on = self.wave.registers.field(self.family.roles.indexes_vgprs);
+        let applies = is_on & m0.field(12 + (position as u32 + 3) % 4, 1);
+        match self.decided(applies, "a register index")? {
+            0 => Ok(0),
+            _ => Ok(self.decided(m0 & 0xFF, "a register index")? as u32),
+        }
+    }
+
+    /// Checks a VGPR before it is used. `None` if the wave does not hold it.
     #[inline(always)]
-    pub(super) fn read_vgpr(&mut self, register: u32, usage: VgprUse) -> Result<u32, Abort> {
-        Ok(if self.use_vgpr(register, usage)? {
-            register
-        } else {
-            0
-        })
+    pub(super) fn use_vgpr(
+        &mut self,
+        register: u32,
+        usage: VgprUse,
+    ) -> Result<Option<Held>, Abort> {
+        let Some((first_word, words)) = self.wave.allocation.span(register) else {
+            return self.check_absent_vgpr(register).map(|()| None);
+        };
+        let list = match usage {
+            VgprUse::AluRead | VgprUse::MemoryRead => &mut self.uses.vgprs_read,
+            VgprUse::AluWrite | VgprUse::MemoryWrite => &mut self.uses.vgprs_written,
+        };
+        *list = *list << 16 | u128::from(register + 1);
+        let counters = &self.wave.counters;
+        let is_loading =
+            (self.wave.loads_into.get(register as usize)).is_some_and(|&[memory, lds]| {
+                !counters.loads.has_finished(memory) | !counters.lds.has_finished(lds)
+            });
+        if is_loading {
+            self.use_loading_vgpr(register, usage);
+        }
+        let mode = self
+            .wave
+            .registers
+            .bits(self.family.roles.dependency_mode)
+            .decide();
+        if mode != 0 && !self.wave.trail.has_broken_expert_mode {
+            self.use_vgpr_as_expert(register, usage, mode)?;
+        }
+        Ok(Some(Held {
+            register,
+            first_word,
+            words,
+        }))
+    }
+
+    /// The register that a read of `register` gets: v0 stands in for one beyond the allocation.
+    #[inline(always)]
+    pub(super) fn read_vgpr(&mut self, register: u32, usage: VgprUse) -> Result<Held, Abort> {
+        let first = Held {
+            register: 0,
+            first_word: 0,
+            words: self.wave.size(),
+        };
+        Ok(self.use_vgpr(register, usage)?.unwrap_or(first))
     }
 
     #[inline(never)]
-    fn use_unsettled_vgpr(&mut self, register: u32, usage: VgprUse) -> Result<(), Abort> {
-        if self.wave.is_expert && self.wave.register(Hwreg::SchedMode).value != EXPERT_SCHEDULING {
-            return Err(self.unmodelled(" with DEP_MODE 1 or 3"));
-        }
-        let (row, counters) = (self.wave.vgprs.row(register, 0), &self.wave.counters);
-        // Loads of one kind arrive in order, so one may follow another into a register.
-        let follows_in_order = |is_lds: bool| {
-            matches!(self.setting.program.ops[self.site.index()].kind, Kind::Access(access)
-                if usage == VgprUse::MemoryWrite && access.addressing.is_lds() == is_lds)
-        };
+    fn use_loading_vgpr(&mut self, register: u32, usage: VgprUse) {
+        let ([memory, lds], counters) =
+            (self.wave.loads_into[register as usize], &self.wave.counters);
+        // Where loads of one kind write in order, one may follow another into a register.
+        let sorts = self.environment.program.ops[self.site.index()].sorts;
+        let follows = |sort: u32| usage == VgprUse::MemoryWrite && sorts & sort != 0;
+        let is_ordered = matches!(self.family.counters, Counters::Combined { .. });
         let load = (counters
             .loads
-            .pending(row.memory_load)
-            .filter(|_| !follows_in_order(false)))
-        .or(counters
-            .lds
-            .pending(row.lds_load)
-            .filter(|_| !follows_in_order(true)));
+            .pending(memory)
+            .filter(|_| !(is_ordered && follows(sort::VECTOR_MEMORY))))
+        .or(counters.lds.pending(lds).filter(|_| !follows(sort::LDS)));
         if let Some(load) = load {
             self.missing_wait(format!("v{register}"), "VGPR", load);
         }
-        if self.wave.is_expert
-            && let Some(earlier) = self.wave.expert_hazards.add(register, usage, self.site)
-        {
+    }
+
+    #[inline(never)]
+    fn use_vgpr_as_expert(
+        &mut self,
+        register: u32,
+        usage: VgprUse,
+        mode: u64,
+    ) -> Result<(), Abort> {
+        if mode != EXPERT_SCHEDULING {
+            return Err(self.unmodelled(" with DEP_MODE 1 or 3"));
+        }
+        if let Some(earlier) = self.wave.expert_hazards.add(register, usage, self.site) {
             let message =
                 format!("uses v{register} with DEP_MODE 2 and no s_wait_alu since its last use");
-            let fault = self.fault(Check::ExpertMode, "VGPR", message);
-            self.faults
-                .report(fault.noting(self.wave.index, earlier, "the earlier use"));
+            self.report_after(
+                Check::ExpertMode,
+                "VGPR",
+                message,
+                earlier,
+                "the earlier use",
+            );
             // The cause is the mode. Telling it once is enough.
-            self.wave.is_expert = false;
+            self.wave.trail.has_broken_expert_mode = true;
         }
         Ok(())
     }
 
     #[cold]
     fn check_absent_vgpr(&mut self, register: u32) -> Result<(), Abort> {
-        let most = MAX_BLOCKS * self.setting.model.block_size.vgprs();
-        let message = match self.wave.vgprs.count() {
+        let most = MAX_BLOCKS * self.environment.model.block_size.vgprs();
+        let message = match self.wave.allocation.vgprs {
             0 => format!("uses v{register}, but has released its VGPRs"),
-            _ if self.wave.is_dynamic && (most..256).contains(&register) => {
+            _ if self.wave.launch.is_dynamic && (most..256).contains(&register) => {
                 format!("uses v{register}, but a dynamic wave has at most {most} VGPRs")
             }
-            _ => return Ok(()),
+            _ => {
+                self.out_of_range();
+                return Ok(());
+            }
         };
         Err(self.fatal(Check::OutsideVgprs, "VGPR", message))
     }
@@ -331,44 +370,38 @@ impl Core<'_> {
     #[cold]
     fn scalar_in_flight(&mut self, registers: u128) {
         if let Some((slot, load)) = self.wave.counters.pending_scalar(registers) {
-            self.missing_wait(slot.to_string(), slot.class(), load);
+            self.missing_wait(self.family.scalar_name(slot), slot.class(), load);
         }
     }
 
-    fn missing_wait(&mut self, register: String, class: &'static str, load: Site) {
-        let message = format!("uses {register} while a load to it may still be in flight");
-        let fault = self.fault(Check::LoadInFlight, class, message);
-        self.faults.report(fault.noting(
-            self.wave.index,
+    pub(super) fn missing_wait(&mut self, what: String, class: &'static str, load: Site) {
+        let message = format!("uses {what} while a load to it may still be in flight");
+        self.report_after(
+            Check::LoadInFlight,
+            class,
+            message,
             load,
             "the load, with no sufficient wait after it",
-        ));
+        );
         // Going on as if the wait were there keeps one omission to one finding.
         self.wave.counters.wait(&Wait::IDLE);
     }
 
     #[cold]
     pub(super) fn undefined_use(&mut self, what: &'static str) -> Abort {
-        self.fatal(
+        let fault = self.fault(
             Check::Undefined,
             what,
             format!("lets an undefined value decide {what}"),
-        )
-    }
-
-    #[cold]
-    fn left_the_image(&mut self) -> Abort {
-        self.fatal(
-            Check::OutsideCode,
-            "code",
-            "runs out of the handler's image".to_owned(),
-        )
+        );
+        self.observation.report_unless_astray(fault);
+        self.observation.give_up()
     }
 
     #[cold]
     pub(super) fn unmodelled(&mut self, circumstance: &str) -> Abort {
-        let text = self.setting.program.text(self.site);
-        self.faults
+        let text = self.environment.program.text(self.site);
+        self.observation
             .unmodelled(self.site, format!("`{text}`{circumstance}"))
     }
 
@@ -378,8 +411,29 @@ impl Core<'_> {
         Fault::new(check, class, wave, self.site, format!("wave {wave} {what}"))
     }
 
+    #[cold]
+    pub(super) fn report(&mut self, check: Check, class: &'static str, what: String) {
+        self.observation.report(self.fault(check, class, what));
+    }
+
+    /// Reports a fault that this instruction makes together with an earlier one.
+    #[cold]
+    pub(super) fn report_after(
+        &mut self,
+        check: Check,
+        class: &'static str,
+        what: String,
+        earlier: Site,
+        role: &str,
+    ) {
+        let fault = self
+            .fault(check, class, what)
+            .noting(self.wave.index, earlier, role);
+        self.observation.report(fault);
+    }
+
+    #[cold]
     pub(super) fn fatal(&mut self, check: Check, class: &'static str, what: String) -> Abort {
-        let fault = self.fault(check, class, what);
-        self.faults.fatal(fault)
+        self.observation.fatal(self.fault(check, class, what))
     }
 }

@@ -4,17 +4,12 @@
 
 use std::ops::Range;
 
-use crate::program::Site;
 use crate::program::op::Wait;
-use crate::registers::Slot;
+use crate::vocabulary::{BarrierId, Site, Slot};
 
 /// An operation's place in the order of its counter, from 1.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Ticket(u32);
-
-impl Ticket {
-    pub const NONE: Ticket = Ticket(0);
-}
 
 /// A counter whose operations finish in order.
 #[derive(Clone, Debug, Hash)]
@@ -67,14 +62,14 @@ impl Queue {
     }
 }
 
-/// How a scalar result comes back through KMcnt.
+/// How a scalar result comes back.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Arrival {
     AnyOrder,
     /// In order with other messages.
     Message,
-    /// Also settled by the wait for the barrier.
-    WithBarrier,
+    /// Also settled by the wait for this barrier.
+    WithBarrier(BarrierId),
 }
 
 #[derive(Clone, Copy, Debug, Hash)]
@@ -92,7 +87,16 @@ pub(crate) struct Counters {
     scalar_results: Vec<ScalarResult>,
     /// The registers of all `scalar_results`.
     pub scalars_in_flight: u128,
+    pub has_scalar_store: bool,
+    pub last_load: Ticket,
+    pub last_lds_load: Ticket,
     pub last_lds_store: Ticket,
+    /// The last load from memory into LDS.
+    pub last_lds_fill: Ticket,
+    /// With the erratum: an LDS store, and the first later access that the LDS must answer.
+    pub unacknowledged: Option<(Site, Option<Ticket>)>,
+    /// Stores share the counter of loads.
+    pub counts_stores_as_loads: bool,
     /// The last store to memory, and the addresses written since stores were last all finished.
     last_store: Ticket,
     stored: Range<u64>,
@@ -126,9 +130,19 @@ impl Counters {
             0 => {
                 self.scalar_results.clear();
                 self.scalars_in_flight = 0;
+                self.has_scalar_store = false;
             }
             Wait::ANY => {}
             at_most => self.wait_for_messages(at_most as usize),
+        }
+    }
+
+    #[inline(always)]
+    pub fn store_queue(&mut self) -> &mut Queue {
+        if self.counts_stores_as_loads {
+            &mut self.loads
+        } else {
+            &mut self.stores
         }
     }
 
@@ -169,38 +183,44 @@ impl Counters {
 
     /// Any instruction whose result may not have arrived.
     pub fn pending_result(&self) -> Option<Site> {
-        let last_lds_load = self
-            .lds
-            .newest_pending()
-            .filter(|_| self.pending_lds_store().is_none());
         (self.pending_scalar(u128::MAX).map(|(_, site)| site))
-            .or(self.loads.newest_pending())
-            .or(last_lds_load)
+            .or(self.loads.pending(self.last_load))
+            .or(self.lds.pending(self.last_lds_load))
     }
 
     pub fn pending_anything(&self) -> Option<Site> {
         self.pending_result()
+            .or(self.loads.newest_pending())
             .or(self.stores.newest_pending())
             .or(self.lds.newest_pending())
     }
 
     pub fn pending_lds_store(&self) -> Option<Site> {
-        self.lds.pending(self.last_lds_store)
+        let unacknowledged = self
+            .unacknowledged
+            .filter(|(_, answer)| answer.is_none_or(|ticket| !self.lds.has_finished(ticket)));
+        (self.lds.pending(self.last_lds_store))
+            .or(self.loads.pending(self.last_lds_fill))
+            .or(unacknowledged.map(|(site, _)| site))
     }
 
     /// Notes addresses for the store that was issued last.
     #[inline(always)]
     pub fn note_stored(&mut self, addresses: Range<u64>) {
-        self.stored = if self.last_store.0 > self.stores.finished {
+        let Queue {
+            issued, finished, ..
+        } = *self.store_queue();
+        self.stored = if self.last_store.0 > finished {
             self.stored.start.min(addresses.start)..self.stored.end.max(addresses.end)
         } else {
             addresses
         };
-        self.last_store = Ticket(self.stores.issued);
+        self.last_store = Ticket(issued);
     }
 
-    pub fn pending_store_to(&self, addresses: Range<u64>) -> Option<Site> {
+    pub fn pending_store_to(&mut self, addresses: Range<u64>) -> Option<Site> {
         let overlaps = addresses.start < self.stored.end && self.stored.start < addresses.end;
-        self.stores.pending(self.last_store).filter(|_| overlaps)
+        let last = self.last_store;
+        self.store_queue().pending(last).filter(|_| overlaps)
     }
 }

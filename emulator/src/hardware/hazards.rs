@@ -1,6 +1,159 @@
-//! Dependencies that gfx12 leaves to software.
+//! What a wave remembers for the dependencies that its chip leaves to software.
 
-use crate::program::Site;
+use crate::family::{Family, Link, sort};
+use crate::vocabulary::{Hwreg, Site, Slot};
+
+/// What one instruction has read and written. Execution notes it, and every hazard follows from it.
+#[derive(Clone, Copy, Debug, Default, Hash)]
+pub(crate) struct Uses {
+    /// By [`Slot::bit`], and again by [`Slot::pair_bit`].
+    pub read: u128,
+    pub written: u128,
+    pub pairs_read: u64,
+    pub pairs_written: u64,
+    pub lane_number: Option<Slot>,
+    pub register: Option<Hwreg>,
+    /// Each register's number plus 1, in 16 bits.
+    pub vgprs_read: u128,
+    pub vgprs_written: u128,
+}
+
+/// The last instructions that a rule on wait states starts from.
+#[derive(Clone, Debug, Default, Hash)]
+pub(crate) struct Recent(Vec<Issued>);
+
+#[derive(Clone, Copy, Debug, Hash)]
+struct Issued {
+    site: Site,
+    sorts: u32,
+    uses: Uses,
+    wait_states: u32,
+}
+
+/// An instruction came too soon after the one at `first`.
+pub(crate) struct TooSoon {
+    pub first: Site,
+    pub found: u32,
+    pub needed: u32,
+    pub is_warning: bool,
+}
+
+impl Recent {
+    /// No rule asks for more.
+    const LONGEST: u32 = 5;
+
+    pub fn clear(&mut self) {
+        self.0.clear();
+    }
+
+    /// Notes an instruction that makes `wait_states`, and returns a rule that it breaks.
+    #[inline]
+    pub fn add(
+        &mut self,
+        family: &Family,
+        site: Site,
+        sorts: u32,
+        uses: &Uses,
+        wait_states: u32,
+    ) -> Option<TooSoon> {
+        let mut broken = None;
+        self.0.retain_mut(|first| {
+            // No rule ends in an ordinary scalar instruction, and most are such.
+            if sorts & !(sort::SCALAR_ALU | sort::BRANCH | sort::SCALAR_MEMORY) != 0 {
+                broken = broken.take().or_else(|| first.breaks(family, sorts, uses));
+            }
+            first.wait_states += wait_states;
+            first.wait_states < Self::LONGEST
+        });
+        let starts = sort::VECTOR_ALU | sort::SET_REGISTER | sort::SET_SKIP;
+        if sorts & starts != 0 || uses.written & Slot::M0.bit() != 0 {
+            self.0.push(Issued {
+                site,
+                sorts,
+                uses: *uses,
+                wait_states: 0,
+            });
+        }
+        broken
+    }
+}
+
+impl Issued {
+    fn breaks(&self, family: &Family, sorts: u32, then: &Uses) -> Option<TooSoon> {
+        let vgprs = |list: u128| {
+            (0..8)
+                .map(move |at| (list >> (16 * at)) as u16)
+                .take_while(|&it| it != 0)
+        };
+        let first = &self.uses;
+        let is_linked = |link| match link {
+            Link::Nothing => true,
+            Link::HardwareRegister => first.register == then.register,
+            Link::M0 => first.written & Slot::M0.bit() != 0,
+            Link::Sgpr => first.written & then.read != 0,
+            Link::LaneNumber => then
+                .lane_number
+                .is_some_and(|slot| first.written & slot.bit() != 0),
+            Link::Vgpr => vgprs(first.vgprs_written)
+                .any(|written| vgprs(then.vgprs_read).any(|read| read == written)),
+        };
+        let rule = family.hazards.rules().find(|rule| {
+            self.wait_states < rule.count
+                && self.sorts & rule.first != 0
+                && sorts & rule.then != 0
+                && is_linked(rule.link)
+        })?;
+        Some(TooSoon {
+            first: self.site,
+            found: self.wait_states,
+            needed: rule.count,
+            is_warning: rule.is_warning,
+        })
+    }
+}
+
+/// The sequences round memory instructions that LLVM pads.
+#[derive(Clone, Copy, Debug, Default, Hash)]
+pub(crate) struct MemoryHazards {
+    read_by_vector_memory: u128,
+    read_by_scalar_memory: u128,
+    /// Which of LDS and vector memory was used since the last branch, and before it.
+    since_branch: u32,
+    before_branch: u32,
+}
+
+impl MemoryHazards {
+    /// Returns whether the instruction completes one of them.
+    pub fn add(&mut self, sorts: u32, uses: &Uses) -> bool {
+        let is = |sort: u32| sorts & sort != 0;
+        let unit = sorts & (sort::LDS | sort::VECTOR_MEMORY);
+        let is_hazard = is(sort::SCALAR_ALU | sort::SCALAR_MEMORY)
+            && uses.written & self.read_by_vector_memory != 0
+            || is(sort::VECTOR_ALU) && uses.written & self.read_by_scalar_memory != 0
+            || unit != 0 && self.before_branch & !unit != 0;
+        if unit != 0 {
+            self.read_by_vector_memory |= uses.read | Slot::EXEC.bit() | Slot::EXEC_HI.bit();
+            (self.since_branch, self.before_branch) = (unit, 0);
+        } else if is(sort::BRANCH) {
+            self.before_branch = self.since_branch;
+        } else if is(sort::VECTOR_ALU) {
+            self.read_by_vector_memory = 0;
+        } else if is(sort::SCALAR_ALU) {
+            self.read_by_scalar_memory = 0;
+        } else if is(sort::SCALAR_MEMORY) {
+            self.read_by_scalar_memory |= uses.read;
+        }
+        is_hazard
+    }
+
+    pub fn wait(&mut self, is_for_sources: bool, is_for_scalars: bool, is_for_stores: bool) {
+        self.read_by_vector_memory *= u128::from(!is_for_sources);
+        self.read_by_scalar_memory *= u128::from(!is_for_scalars);
+        if is_for_stores {
+            (self.since_branch, self.before_branch) = (0, 0);
+        }
+    }
+}
 
 /// Once a vector instruction has read an SGPR pair, a write to it needs a wait before a read.
 /// Each field has a bit for each pair.

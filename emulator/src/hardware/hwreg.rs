@@ -1,205 +1,204 @@
-//! Reads and writes hardware registers, several of which are views of other state.
+//! Runs the instructions that read and write hardware registers.
 
-use super::memory::Lds;
-use super::pool::simd_of;
-use super::{BarrierId, Barriers, Core, Wave};
-use crate::chip::Chip;
-use crate::fault::{Abort, Check};
-use crate::program::op::{RegisterField, SetForm};
-use crate::registers::{Hwreg, Slot, mode, state, status};
-use crate::word::Word;
+use super::core::Core;
+use crate::program::op::{Destination, SetForm, Source};
+use crate::value::{Number, Value};
+use crate::vocabulary::{Abort, Bits, Check, Hwreg, Place, Slot};
 
-/// Set in fields that tell where a resource lies, so that code which forgets a mask shows.
-const SOME_BASE: u32 = 0x55;
-const COMPUTE_QUEUE: u32 = 1 << 8;
-
-/// One wave and its surroundings, for reading.
-pub(crate) struct View<'a> {
-    pub wave: &'a Wave,
-    pub lds: &'a Lds,
-    pub barriers: &'a Barriers,
-    pub chip: &'static Chip,
-}
-
-impl View<'_> {
-    pub fn register(&self, register: Hwreg) -> Word {
-        let wave = self.wave;
-        match register {
-            Hwreg::State => self.state(),
-            Hwreg::Status => self.status(),
-            Hwreg::GprAlloc => {
-                Word::defined(((wave.vgprs.count() / 4).wrapping_sub(1) & 0xFF) << 12 | SOME_BASE)
-            }
-            Hwreg::LdsAlloc => Word::defined(
-                (self.lds.region.size_bytes / self.chip.lds_size_unit_bytes) << 12 | SOME_BASE,
-            ),
-            Hwreg::HwId1 => Word::defined((simd_of(wave.index) << 8 | (wave.index / 4)) as u32),
-            Hwreg::HwId2 => {
-                Word::defined(COMPUTE_QUEUE | (self.barriers.group_of(wave.index) as u32) << 16)
-            }
-            stored => wave.register(stored),
-        }
-    }
-
-    fn state(&self) -> Word {
-        let scc = self
-            .wave
-            .scalars
-            .get(Slot::SCC)
-            .map(|bit| bit << state::SCC_SHIFT);
-        let mut word = self.wave.register(Hwreg::State).merge(scc, state::SCC);
-        for &(bit, barrier) in self.chip.barrier_complete_bits() {
-            word.value |= bit * u32::from(self.barriers.is_complete(self.wave.index, barrier));
-        }
-        word
-    }
-
-    fn status(&self) -> Word {
-        let wave = self.wave;
-        let is_complete = |barrier| self.barriers.is_complete(wave.index, barrier);
-        let bit = |mask: u32, is_set: bool| mask * u32::from(is_set);
-        let mut word = Word::defined(
-            self.launch_status()
-                | status::PRIV
-                | bit(status::NO_VGPRS, wave.vgprs.count() == 0)
-                | bit(status::TRAP_BARRIER_COMPLETE, is_complete(BarrierId::Trap))
-                | bit(
-                    status::CLUSTER_TRAP_BARRIER_COMPLETE,
-                    is_complete(BarrierId::ClusterTrap),
-                ),
-        );
-        for (mask, slot) in [(status::EXECZ, Slot::EXEC), (status::VCCZ, Slot::VCC)] {
-            let lanes = wave.lane_mask(slot);
-            word.value |= bit(mask, lanes.get() == Some(0));
-            word.undefined |= bit(mask, lanes.value == 0 && lanes.undefined != 0);
-        }
-        word
-    }
-
-    /// The bits of STATUS that are fixed at launch.
-    pub fn launch_status(&self) -> u32 {
-        status::VALID
-            | status::TRAP_EN
-            | (status::IN_GROUP * u32::from(self.barriers.exists(BarrierId::Group)))
-            | (status::WAVE64 * u32::from(self.wave.size() == 64))
-            | (status::DYNAMIC * u32::from(self.wave.is_dynamic))
-    }
-}
+/// How far the clock moves between two reads. It is odd, so that every bit comes to change.
+const TICK: u64 = 1237;
 
 impl Core<'_> {
-    fn view(&self) -> View<'_> {
-        View {
-            wave: self.wave,
-            lds: self.lds,
-            barriers: self.barriers,
-            chip: self.setting.chip,
+    fn register_place(&self, register: Hwreg) -> Place {
+        Place::Hardware {
+            wave: self.wave.index,
+            id: self.family.registers[register].id,
         }
     }
 
-    pub(super) fn get_register(
-        &mut self,
-        destination: Slot,
-        field: RegisterField,
-    ) -> Result<(), Abort> {
-        if matches!(field.register, Hwreg::State | Hwreg::Status) {
+    pub(super) fn tick(&mut self) -> Value {
+        self.wave.clock = self.wave.clock + TICK;
+        self.wave.clock
+    }
+
+    pub(super) fn get_register(&mut self, destination: Slot, field: Bits) {
+        let register = field.register;
+        self.uses.register = Some(register);
+        if matches!(register, Hwreg::State | Hwreg::Status) && self.family.hazards.has_delayed_state
+        {
             self.require_settled(Hwreg::State);
         }
-        self.require_idle_for(field.register);
-        let word = self.view().register(field.register);
-        self.wave.scalars.set(
-            destination,
-            word.map(|bits| (bits & field.mask) >> field.shift),
-        );
-        Ok(())
+        if register == self.family.roles.status {
+            self.wave.trail.last_status_read = Some(self.site)
+                .filter(|_| field.mask == u32::MAX)
+                .or(self.wave.trail.last_status_read);
+        }
+        if register == Hwreg::ClockLow {
+            self.tick();
+        }
+        self.require_idle_for(register);
+        if self.is_watched() {
+            self.sources.push((self.register_place(register), false));
+        }
+        if field.overlaps(self.family.roles.scc) {
+            self.read(Source::register(Slot::SCC, false));
+        }
+        let value =
+            (self.view().register(register) & u64::from(field.mask)) >> u64::from(field.shift());
+        self.write_half(destination, value, None);
     }
 
     pub(super) fn set_register(
         &mut self,
-        source: Word,
-        field: RegisterField,
+        source: Source,
+        field: Bits,
         form: SetForm,
     ) -> Result<(), Abort> {
-        let (chip, register) = (self.setting.chip, field.register);
+        let (family, register, given) = (self.family, field.register, self.read(source));
+        self.uses.register = Some(register);
         if !register.is_stored() {
             return Ok(());
         }
         self.require_idle_for(register);
-        let written = source.map(|bits| bits << field.shift & field.mask);
-        let mut word = self.view().register(register).merge(written, field.mask);
-        match register {
-            Hwreg::Mode if chip.has_banks => {
-                if form == SetForm::Immediate {
-                    word = word.merge(source, mode::BANKS);
-                }
-                self.decided(word.map(|bits| bits & mode::BANKS), "the VGPR banks")?;
+        let written = given << u64::from(field.shift());
+        let mut value = self.wave.registers[register].merge(written, field.mask.into());
+        if register == family.roles.banks.register && family.roles.banks.exists() {
+            let banks = u64::from(family.roles.banks.mask);
+            if form == SetForm::Immediate {
+                value = value.merge(given, banks);
+            }
+            if value.undefined() & banks != 0 {
+                return Err(self.undefined_use("the VGPR banks"));
+            }
+            self.wave.unsettled_write = Some((register, self.site));
+        }
+        if register == Hwreg::State {
+            self.spread_state(value, field)?;
+            if form == SetForm::Delayed {
                 self.wave.unsettled_write = Some((register, self.site));
             }
-            Hwreg::State => {
-                if written.value & state::POISON != 0 {
-                    let message = "writes 1 to STATE_PRIV.POISON_ERR".to_owned();
-                    return Err(self.fatal(Check::FatalHalt, "STATE_PRIV", message));
-                }
-                self.spread_state(word)?;
-                if form == SetForm::Delayed {
-                    self.wave.unsettled_write = Some((register, self.site));
-                }
+        }
+        self.store_register(field, value);
+        Ok(())
+    }
+
+    /// Gives a register a value that is new under `field`.
+    fn store_register(&mut self, field: Bits, value: Value) {
+        self.wave.set_register(self.family, field.register, value);
+        if self.is_watched() {
+            let place = self.register_place(field.register);
+            if self.family.registers[field.register].writable & !field.mask != 0 {
+                self.sources.push((place, false));
             }
-            _ => {}
+            self.flow_from_sources(place, None);
         }
-        self.wave.set_register(chip, register, word);
+    }
+
+    /// Passes on the bits of the state register that live elsewhere.
+    fn spread_state(&mut self, value: Value, field: Bits) -> Result<(), Abort> {
+        let (family, index) = (self.family, self.wave.index);
+        let written = |bits: Bits| value & u64::from(bits.mask & field.mask);
+        if written(family.roles.fatal).is_set() {
+            let name = family.registers[Hwreg::State].name;
+            return Err(self.fatal(
+                Check::FatalHalt,
+                name,
+                format!("writes 1 to the error bit of {name}"),
+            ));
+        }
+        for &(bit, barrier) in family
+            .barrier_complete_bits()
+            .iter()
+            .filter(|row| row.0 & field.mask != 0)
+        {
+            let is_complete =
+                self.decided(value & u64::from(bit), "whether a barrier is complete")? != 0;
+            self.barriers.set_complete(index, barrier, is_complete);
+        }
+        let joined = family.roles.joined_barrier;
+        if self.barriers.named_count() != 0 {
+            self.barriers.join(
+                index,
+                ((value & u64::from(joined.mask)).decide() >> joined.shift()) as u8,
+            );
+        }
+        if field.overlaps(family.roles.scc) {
+            self.write_half(Slot::SCC, value.field(family.roles.scc.shift(), 1), None);
+        }
         Ok(())
     }
 
-    /// Passes on the bits of STATE_PRIV that live elsewhere.
-    fn spread_state(&mut self, word: Word) -> Result<(), Abort> {
-        let index = self.wave.index;
-        for &(bit, barrier) in self.setting.chip.barrier_complete_bits() {
-            let value =
-                self.decided(word.map(|bits| bits & bit), "whether a barrier is complete")?;
-            self.barriers.set_complete(index, barrier, value != 0);
-        }
-        self.barriers.join(
-            index,
-            ((word.value & state::NAMED_ID) >> state::NAMED_ID_SHIFT) as u8,
-        );
-        self.wave
-            .scalars
-            .set(Slot::SCC, word.map(|bits| bits >> state::SCC_SHIFT & 1));
-        Ok(())
+    fn set_field(&mut self, field: Bits, value: Value) {
+        let mut registers = self.wave.registers;
+        registers.set_field(field, value);
+        self.store_register(field, registers[field.register]);
     }
 
+    /// The operand has the destination's bank on top, and the register has it at the bottom.
     pub(super) fn set_banks(&mut self, operand: u8) {
         self.require_settled(Hwreg::Mode);
-        let banks = Word::defined(mode::from_bank_operand(operand));
-        let word = self.wave.register(Hwreg::Mode).merge(banks, mode::BANKS);
-        self.wave.set_register(self.setting.chip, Hwreg::Mode, word);
+        self.set_field(
+            self.family.roles.banks,
+            Value::of(operand.rotate_left(2).into()),
+        );
+    }
+
+    pub(super) fn set_skip(&mut self, source: Source, bit: Source) {
+        let value = self.read(source) >> (self.control(bit) & 31);
+        self.set_field(self.family.roles.skips_vectors, value);
+    }
+
+    pub(super) fn set_indexing(
+        &mut self,
+        is_on: Option<bool>,
+        index: Option<Source>,
+        operands: Option<u8>,
+    ) {
+        if let Some(is_on) = is_on {
+            self.set_field(self.family.roles.indexes_vgprs, is_on.into());
+        }
+        if index.is_some() || operands.is_some() {
+            self.sources.clear();
+            let m0 = self.read(Source::register(Slot::M0, false));
+            let m0 = index.map_or(m0, |index| m0.merge(self.read(index), 0xFF));
+            let m0 = operands.map_or(m0, |operands| {
+                m0.merge(Value::of(operands.into()) << 12, 0xF000)
+            });
+            self.write(Destination::register(Slot::M0, false), m0, false);
+        }
     }
 
     fn require_settled(&mut self, register: Hwreg) {
-        let ops = &self.setting.program.ops;
+        let ops = &self.environment.program.ops;
         if let Some((written, write)) = self.wave.unsettled_write
             && written == register
             && write.0 + ops[write.index()].size_words == self.site.0
         {
-            let message = format!("uses {} straight after writing it", register.name());
-            let fault = self.fault(Check::TooSoon, register.name(), message);
-            self.faults
-                .report(fault.noting(self.wave.index, write, "the write"));
+            let name = self.family.registers[register].name;
+            self.report_after(
+                Check::TooSoon,
+                name,
+                format!("uses {name} straight after writing it"),
+                write,
+                "the write",
+            );
         }
     }
 
     #[inline(always)]
     fn require_idle_for(&mut self, register: Hwreg) {
-        if register.is_xnack()
+        if matches!(register, Hwreg::Replay | Hwreg::XnackMask)
+            && self.family.hazards.needs_idle_for_xnack
             && let Some(pending) = self.wave.counters.pending_anything()
         {
-            let message = format!("uses {} before the wave is idle", register.name());
-            let fault = self.fault(Check::TooSoon, register.name(), message);
-            self.faults.report(fault.noting(
-                self.wave.index,
+            let name = self.family.registers[register].name;
+            self.report_after(
+                Check::TooSoon,
+                name,
+                format!("uses {name} before the wave is idle"),
                 pending,
                 "this may still be in flight",
-            ));
+            );
         }
     }
 }

@@ -1,10 +1,11 @@
-//! The memory that one wave can reach, and which address leads where.
+//! The memory that one wave can reach.
 
-use super::store::Store;
+use crate::family::{CODE_WINDOW_WORDS, Code, WORDS_BEFORE};
+use crate::value::{Cells, Value};
+use crate::vocabulary::Site;
 
 /// Scratch beyond the reserve that is modelled, in bytes per lane: the shader's stack.
 pub(crate) const STACK_BYTES: u32 = 1024;
-pub(crate) const CODE_WINDOW_WORDS: usize = 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Area {
@@ -15,16 +16,23 @@ pub(crate) enum Area {
 
 #[derive(Clone, Debug, Default, Hash)]
 pub(crate) struct Region {
-    pub base: u64,
+    pub base: Value,
     /// Zero while the wave does not own it.
     pub size_bytes: u32,
-    pub store: Store,
+    pub cells: Cells,
 }
 
 impl Region {
+    /// Makes it `size_bytes` that hold nothing.
+    pub fn reset(&mut self, size_bytes: u32) {
+        self.size_bytes = size_bytes;
+        self.cells.reset(size_bytes as usize / 4);
+    }
+
+    /// Where `bytes` bytes at `address` lie in it in this run, if they do.
     #[inline(always)]
     pub fn offset_of(&self, address: u64, bytes: u32) -> Option<u32> {
-        let offset = address.wrapping_sub(self.base);
+        let offset = address.wrapping_sub(self.base.sample());
         (offset < self.size_bytes.into() && offset as u32 + bytes <= self.size_bytes)
             .then_some(offset as u32)
     }
@@ -32,9 +40,37 @@ impl Region {
 
 /// The shader's instructions around its PC.
 #[derive(Clone, Copy, Debug, Hash)]
-pub(crate) struct CodeWindow {
-    pub base: u64,
-    pub words: [u32; CODE_WINDOW_WORDS],
+pub(crate) struct ShaderCode {
+    pub pc: Value,
+    pub code: Code,
+    /// The operand of `s_set_vgpr_msb` that holds at the PC.
+    pub banks: Value,
+}
+
+impl ShaderCode {
+    pub const BYTES: u32 = 4 * CODE_WINDOW_WORDS as u32;
+
+    pub fn base(&self) -> Value {
+        self.pc - 4 * WORDS_BEFORE as u64
+    }
+
+    pub fn word(&self, index: usize) -> Value {
+        if self.banks.is_plain() {
+            return self.code.window(self.banks.sample() as u8)[index].into();
+        }
+        // Wherever the banks show in a word, it is bit for bit in its second byte.
+        let [clear, set] = [0, 0xFF].map(|banks| self.code.window(banks)[index]);
+        self.banks << 8 & u64::from(clear ^ set) ^ u64::from(clear)
+    }
+}
+
+/// What a wave has written beyond its scratch reserve, in bytes of a lane.
+#[derive(Clone, Copy, Debug, Hash)]
+pub(crate) struct Overrun {
+    pub site: Site,
+    pub start: u32,
+    pub end: u32,
+    pub last_end: u32,
 }
 
 #[derive(Clone, Debug, Default, Hash)]
@@ -43,9 +79,10 @@ pub(crate) struct Memory {
     pub scratch: Region,
     /// Where the shader's stack starts in `scratch`.
     pub reserve_bytes: u32,
-    /// The end of the overrun that was reported last, so that one that goes on is told once.
-    pub overrun_end_bytes: Option<u32>,
-    pub code: Option<CodeWindow>,
+    pub overrun: Option<Overrun>,
+    pub code: Option<ShaderCode>,
+    /// Some word may be in the scalar cache alone.
+    pub has_cached_scalars: bool,
 }
 
 #[derive(Clone, Debug, Default, Hash)]
@@ -53,11 +90,4 @@ pub(crate) struct Lds {
     pub region: Region,
     /// It may have changed since it was last compared.
     pub is_dirty: bool,
-}
-
-/// The dword at `address` among `words` that start at `base`.
-pub(crate) fn word_at(base: u64, words: &[u32], address: u64) -> Option<u32> {
-    words
-        .get(usize::try_from(address.wrapping_sub(base) / 4).ok()?)
-        .copied()
 }

@@ -1,7 +1,6 @@
 //! The dynamic VGPR blocks that the waves of a SIMD share.
 
-use crate::case::MAX_WAVES;
-use crate::model::{BlockSize, SIMDS};
+use crate::vocabulary::{BlockSize, MAX_WAVES, SIMDS};
 
 /// The waves of a group go round the SIMDs of their WGP.
 pub(crate) fn simd_of(wave: usize) -> usize {

@@ -1,21 +1,21 @@
 //! Runs the instructions that reach beyond the wave: barriers, messages, allocation, jumps.
 
+use super::core::Core;
 use super::counters::Arrival;
-use super::{BarrierCounts, BarrierId, Core};
-use crate::chip::Chip;
-use crate::fault::{Abort, Check};
-use crate::model::MAX_BLOCKS;
-use crate::program::Site;
-use crate::program::op::{Destination, Message, Op, RegisterField, Source, System, Wait};
-use crate::registers::{Hwreg, Slot};
-use crate::story::Happening;
-use crate::word::{Wide, Word};
+use crate::family::{Family, Handshake};
+use crate::program::op::{Destination, Message, Source, System, Wait};
+use crate::value::{Number, Value};
+use crate::vocabulary::{
+    Abort, BarrierCounts, BarrierId, Bits, Check, Happening, Hwreg, MAX_BLOCKS, Site, Slot,
+};
+
+const SCC: Destination = Destination::register(Slot::SCC, false);
 
 /// What an instruction did that the rest of the machine has to know.
 pub(crate) enum Effect {
     None,
-    Read(RegisterField),
-    Wrote(RegisterField),
+    Read(Bits),
+    Wrote(Bits),
     ReadBarrier(BarrierId),
     /// `before` is what the barrier held until then.
     Signalled {
@@ -26,80 +26,56 @@ pub(crate) enum Effect {
     ChangedShared,
     AllocationRefused,
     AskedForRecord(Destination),
-    LeftImage(u64),
-    Returned(Source),
+    Interrupted(Value),
+    /// Both have the operand and what it holds.
+    LeftImage(Source, Value),
+    Returned {
+        target: (Source, Value),
+        mode: Option<Value>,
+    },
     Ended {
         saved: bool,
     },
 }
 
-/// The barrier that an operand names. `Ok(None)` is id 0, which stands for no barrier.
-pub(crate) fn barrier_id(
-    chip: &Chip,
-    operand: Source,
-    value: u32,
-) -> Result<Option<BarrierId>, ()> {
-    let number = if operand.low == Slot::M0 {
-        value & 31
-    } else {
-        value
-    };
-    Ok(Some(match number as i32 {
+/// The barrier that a number names. `Ok(None)` is 0, which stands for no barrier.
+pub(crate) fn barrier_id(family: &Family, number: i32) -> Result<Option<BarrierId>, ()> {
+    Ok(Some(match number {
         0 => return Ok(None),
         -1 => BarrierId::Group,
         -2 => BarrierId::Trap,
-        -3 if chip.has_clusters => BarrierId::Cluster,
-        -4 if chip.has_clusters => BarrierId::ClusterTrap,
-        number @ 1..=31 if chip.has_clusters => BarrierId::Named(number as u8),
+        -3 if family.has_clusters() => BarrierId::Cluster,
+        -4 if family.has_clusters() => BarrierId::ClusterTrap,
+        1..=31 if family.has_clusters() => BarrierId::Named(number as u8),
         _ => return Err(()),
     }))
 }
 
 impl Core<'_> {
-    /// A barrier wait must be run only when it would go through.
-    pub fn system(&mut self, op: &Op, system: &System) -> Result<Effect, Abort> {
-        self.issue(op, self.wave.pc);
-        self.execute_system(system)
-    }
-
-    pub(super) fn execute_system(&mut self, system: &System) -> Result<Effect, Abort> {
-        Ok(match *system {
+    pub(super) fn system(&mut self, system: &System) -> Result<Effect, Abort> {
+        match *system {
             System::GetRegister { destination, field } => {
-                self.get_register(destination, field)?;
+                self.get_register(destination, field);
                 self.wave.trail.has_polled |= matches!(field.register, Hwreg::Flags | Hwreg::State);
-                Effect::Read(field)
+                return Ok(Effect::Read(field));
             }
             System::SetRegister {
                 source,
                 field,
                 form,
             } => {
-                self.set_register(self.wave.scalars.read_narrow(source), field, form)?;
-                Effect::Wrote(field)
+                return self
+                    .set_register(source, field, form)
+                    .map(|()| Effect::Wrote(field));
             }
-            System::SetBanks(operand) => {
-                self.set_banks(operand);
-                Effect::None
-            }
-            System::Allocate(source) => self.allocate(source)?,
+            System::SetBanks(operand) => self.set_banks(operand),
+            System::Allocate(source) => return self.allocate(source),
             System::Signal {
                 barrier,
                 tells_if_first,
-            } => self.signal(barrier, tells_if_first)?,
-            System::AwaitBarrier(barrier) => {
-                if let Some(barrier) = self
-                    .barrier(barrier)?
-                    .filter(|&id| self.barriers.exists(id))
-                {
-                    self.barriers.set_complete(self.wave.index, barrier, false);
-                    self.wave.trail.is_at_trap_barrier &= barrier.is_for_shaders();
-                    self.tell(Happening::Passed { barrier });
-                }
-                self.wave
-                    .counters
-                    .settle(|result| result.arrival == Arrival::WithBarrier);
-                Effect::None
-            }
+            } => return self.signal(barrier, tells_if_first),
+            System::AwaitBarrier(barrier) => self.pass_barrier(barrier)?,
+            System::Meet => return Ok(self.meet()),
             System::GetBarrier {
                 destination,
                 barrier,
@@ -109,47 +85,54 @@ impl Core<'_> {
                 let state = barrier
                     .and_then(|id| self.barrier_state(id))
                     .map_or(0, |bits| bits | allocated);
-                let destination = Destination::register(destination, false);
-                self.reply(destination, Wide::defined(state.into()), Arrival::AnyOrder);
-                barrier.map_or(Effect::None, Effect::ReadBarrier)
+                self.reply(
+                    Destination::register(destination, false),
+                    state.into(),
+                    Arrival::AnyOrder,
+                );
+                return Ok(barrier.map_or(Effect::None, Effect::ReadBarrier));
             }
-            System::InitBarrier(source) => self.init_barrier(source)?,
+            System::InitBarrier(source) => {
+                if let Some(barrier) = self.barrier(source)? {
+                    self.set_members(barrier, Some(0))?;
+                }
+                return Ok(Effect::ChangedShared);
+            }
             System::Ask {
                 destination,
                 message,
-            } => self.ask(destination, message),
-            System::Interrupt => Effect::None,
-            System::Sleep => {
-                self.wave.trail.has_polled = true;
-                Effect::None
-            }
+            } => return Ok(self.ask(destination, message)),
+            System::Tell(message) => return Ok(self.tell_host(message)),
+            System::Sleep => self.wave.trail.has_polled = true,
             System::Jump {
                 target,
                 is_relative,
                 link,
-            } => self.jump(target, is_relative, link)?,
-            System::Return(target) => Effect::Returned(target),
-            System::End { saved } => Effect::Ended { saved },
-        })
+            } => return self.jump(target, is_relative, link),
+            System::Return { target, mode } => {
+                let mode = mode.map(|mode| self.control(mode));
+                return Ok(Effect::Returned {
+                    target: (target, self.control(target)),
+                    mode,
+                });
+            }
+            System::End { saved } => return Ok(Effect::Ended { saved }),
+        }
+        Ok(Effect::None)
     }
 
     fn tell(&mut self, what: Happening) {
-        self.tally.tell(self.wave.index, Some(self.site), what);
+        self.recorder.tell(self.wave.index, Some(self.site), what);
     }
 
     fn allocate(&mut self, source: Source) -> Result<Effect, Abort> {
-        if !self.wave.is_dynamic {
+        let request = self.control(source) & 0x1FF;
+        if !self.wave.launch.is_dynamic {
             let message = "runs s_alloc_vgpr, but was not launched with dynamic VGPRs".to_owned();
             return Err(self.fatal(Check::Illegal, "allocation", message));
         }
-        let request = self
-            .wave
-            .scalars
-            .read_narrow(source)
-            .map(|bits| bits & 0x1FF);
-        let block = self.setting.model.block_size.vgprs();
-        let blocks = self
-            .decided(request, "an allocation")?
+        let block = self.environment.model.block_size.vgprs();
+        let blocks = (self.decided(request, "an allocation")? as u32)
             .div_ceil(block)
             .max(1);
         let (index, vgprs) = (self.wave.index, blocks * block);
@@ -158,9 +141,7 @@ impl Core<'_> {
             ..Wait::IDLE
         });
         let is_granted = blocks <= MAX_BLOCKS && self.pool.can_hold(index, blocks);
-        self.wave
-            .scalars
-            .set(Slot::SCC, Word::defined(is_granted.into()));
+        self.write_fresh(SCC, is_granted.into());
         if !is_granted {
             self.wave.trail.has_polled = true;
             self.tell(Happening::AllocationRefused {
@@ -169,9 +150,9 @@ impl Core<'_> {
             });
             return Ok(Effect::AllocationRefused);
         }
-        let frees_blocks = vgprs < self.wave.vgprs.count();
+        let frees_blocks = vgprs < self.wave.allocation.vgprs;
         self.pool.hold(index, blocks);
-        self.wave.vgprs.resize(vgprs);
+        self.wave.hold_vgprs(vgprs);
         self.tell(Happening::AllocationGranted { vgprs });
         Ok(if frees_blocks {
             Effect::ChangedShared
@@ -181,20 +162,14 @@ impl Core<'_> {
     }
 
     fn barrier(&mut self, operand: Source) -> Result<Option<BarrierId>, Abort> {
-        let used = if operand.low == Slot::M0 {
-            31
-        } else {
-            u32::MAX
-        };
-        let value = self.decided(
-            self.wave
-                .scalars
-                .read_narrow(operand)
-                .map(|bits| bits & used),
-            "a barrier id",
-        )?;
-        barrier_id(self.setting.chip, operand, value)
-            .map_err(|()| self.unmodelled(" on this barrier"))
+        let number = self.control(operand)
+            & if operand.low == Slot::M0 {
+                31
+            } else {
+                u64::MAX
+            };
+        let number = self.decided(number, "a barrier id")? as i32;
+        barrier_id(self.family, number).map_err(|()| self.unmodelled(" on this barrier"))
     }
 
     fn barrier_state(&mut self, barrier: BarrierId) -> Option<u32> {
@@ -204,55 +179,11 @@ impl Core<'_> {
             .map(BarrierCounts::state_word)
     }
 
-    fn signal(&mut self, operand: Source, tells_if_first: bool) -> Result<Effect, Abort> {
+    /// Gives a barrier the members that M0 names, unless that is 0, and perhaps other signals.
+    fn set_members(&mut self, barrier: BarrierId, signals: Option<u8>) -> Result<(), Abort> {
         let index = self.wave.index;
-        let barrier = self.barrier(operand)?;
-        let is_cluster = matches!(barrier, Some(BarrierId::Cluster | BarrierId::ClusterTrap));
-        let Some((barrier, before)) =
-            barrier.and_then(|id| Some((id, self.barriers.counts(index, id)?)))
-        else {
-            if tells_if_first && !is_cluster {
-                // The guide says both that this clears SCC and that it has no effect.
-                let scc = self.wave.scalars.get(Slot::SCC);
-                self.wave.scalars.set(
-                    Slot::SCC,
-                    Word {
-                        value: 0,
-                        undefined: scc.value | scc.undefined,
-                    },
-                );
-            }
-            return Ok(Effect::None);
-        };
-        let signal = self.barriers.signal(index, barrier);
-        self.wave.trail.is_at_trap_barrier |= !barrier.is_for_shaders();
-        if tells_if_first {
-            if signal.was_first || !is_cluster {
-                self.wave
-                    .scalars
-                    .set(Slot::SCC, Word::defined(signal.was_first.into()));
-            }
-            self.wave
-                .counters
-                .expect_scalars(Slot::SCC.bit(), self.site, Arrival::WithBarrier);
-        }
-        self.tell(Happening::Signalled {
-            barrier,
-            completed: signal.completed,
-        });
-        Ok(Effect::Signalled { barrier, before })
-    }
-
-    fn init_barrier(&mut self, operand: Source) -> Result<Effect, Abort> {
-        let index = self.wave.index;
-        let members = self
-            .wave
-            .scalars
-            .read_narrow(operand)
-            .map(|bits| bits >> 16 & 0x7F);
-        if let Some(barrier) = self.barrier(operand)?
-            && let Some(old) = self.barriers.counts(index, barrier)
-        {
+        if let Some(old) = self.barriers.counts(index, barrier) {
+            let members = self.get(Slot::M0).field(16, 7);
             let members = match self.decided(members, "a barrier's members")? {
                 0 => old.members,
                 members => members as u8,
@@ -262,65 +193,169 @@ impl Core<'_> {
                 barrier,
                 BarrierCounts {
                     members,
-                    signals: 0,
+                    signals: signals.unwrap_or(old.signals),
                 },
             );
         }
-        Ok(Effect::ChangedShared)
+        Ok(())
+    }
+
+    fn signal(&mut self, operand: Source, tells_if_first: bool) -> Result<Effect, Abort> {
+        let index = self.wave.index;
+        let barrier = self.barrier(operand)?;
+        if let (Some(named @ BarrierId::Named(_)), Slot::M0) = (barrier, operand.low) {
+            self.set_members(named, None)?;
+        }
+        let is_cluster = matches!(barrier, Some(BarrierId::Cluster | BarrierId::ClusterTrap));
+        let Some((barrier, before)) =
+            barrier.and_then(|id| Some((id, self.barriers.counts(index, id)?)))
+        else {
+            if tells_if_first && !is_cluster {
+                // The guide says both that this clears SCC and that it has no effect.
+                let scc = self.get(Slot::SCC) & Value::undefined_in(1);
+                self.write_fresh(SCC, scc);
+            }
+            return Ok(Effect::None);
+        };
+        let signal = self.barriers.signal(index, barrier);
+        self.wave.trail.is_at_trap_barrier |= !barrier.is_for_shaders();
+        if tells_if_first {
+            let scc = if signal.was_first || !is_cluster {
+                signal.was_first.into()
+            } else {
+                self.get(Slot::SCC)
+            };
+            self.reply(SCC, scc, Arrival::WithBarrier(barrier));
+        }
+        self.tell(Happening::Signalled {
+            barrier,
+            completed: signal.completed,
+        });
+        Ok(Effect::Signalled { barrier, before })
+    }
+
+    fn pass_barrier(&mut self, operand: Source) -> Result<(), Abort> {
+        let index = self.wave.index;
+        let barrier = self
+            .barrier(operand)?
+            .map(|id| self.barriers.awaited(index, id));
+        if let Some(barrier) = barrier.filter(|&id| self.barriers.exists(id)) {
+            self.barriers.set_complete(index, barrier, false);
+            self.wave.trail.is_at_trap_barrier &= barrier.is_for_shaders();
+            self.wave
+                .counters
+                .settle(|result| result.arrival == Arrival::WithBarrier(barrier));
+            self.tell(Happening::Passed { barrier });
+        }
+        Ok(())
+    }
+
+    /// A shader's arrival is withdrawn by the trap, so the one barrier is the handler's own.
+    fn meet(&mut self) -> Effect {
+        let (index, barrier) = (self.wave.index, BarrierId::Trap);
+        let Some(before) = self.barriers.counts(index, barrier) else {
+            return Effect::None;
+        };
+        if self.family.hazards.steps_at_barriers {
+            let stepping = self
+                .wave
+                .registers
+                .bits(self.family.roles.enable_single_step);
+            let earlier = self
+                .wave
+                .trail
+                .stepped_barrier
+                .filter(|(_, earlier)| *earlier != Value::ZERO);
+            self.wave.trail.stepped_barrier =
+                Some(earlier.map_or((self.site, stepping), |(site, earlier)| {
+                    (site, earlier | stepping)
+                }));
+        }
+        let completed = self.barriers.signal(index, barrier).completed;
+        self.wave.waits_at_barrier = Some(self.site);
+        self.tell(Happening::Signalled { barrier, completed });
+        Effect::Signalled { barrier, before }
     }
 
     fn ask(&mut self, destination: Destination, message: Message) -> Effect {
-        let address =
-            |address: u64| Wide::defined((address & self.setting.chip.address_mask()) >> 8);
         let (value, effect) = match message {
-            Message::Identifier => (Wide::defined(1), Effect::None),
-            Message::Tma => (address(self.setting.tma), Effect::None),
-            Message::Tba => (address(self.setting.tba()), Effect::None),
+            Message::Identifier | Message::Interrupt => (Value::of(1), Effect::None),
+            Message::Clock => (self.tick(), Effect::None),
+            Message::Tma => (
+                self.view()
+                    .register(Hwreg::TmaLow)
+                    .join(self.view().register(Hwreg::TmaHigh)),
+                Effect::None,
+            ),
+            Message::Tba => (
+                self.view()
+                    .register(Hwreg::TbaLow)
+                    .join(self.view().register(Hwreg::TbaHigh)),
+                Effect::None,
+            ),
             // The machine knows the record, and fills it in.
-            Message::SaveWave => (Wide::default(), Effect::AskedForRecord(destination)),
-            Message::ClusterBarrier => {
-                let state = self.barrier_state(BarrierId::Cluster).unwrap_or(0);
-                (
-                    Wide::defined(state.into()),
-                    Effect::ReadBarrier(BarrierId::Cluster),
-                )
-            }
+            Message::SaveWave => (Value::ZERO, Effect::AskedForRecord(destination)),
+            Message::ClusterBarrier => (
+                self.barrier_state(BarrierId::Cluster).unwrap_or(0).into(),
+                Effect::ReadBarrier(BarrierId::Cluster),
+            ),
         };
         self.reply(destination, value, Arrival::Message);
         effect
     }
 
-    fn reply(&mut self, destination: Destination, value: Wide, arrival: Arrival) {
-        self.wave.scalars.write(destination, value);
-        let registers = destination.low.bit() | destination.high.bit();
+    fn tell_host(&mut self, message: Message) -> Effect {
+        match message {
+            Message::Interrupt => Effect::Interrupted(self.get(Slot::M0)),
+            Message::SaveWave if self.family.handshake == Handshake::Counted => {
+                self.ask(Destination::EXEC, message)
+            }
+            Message::SaveWave => {
+                self.wave.awaits_reply = true;
+                Effect::AskedForRecord(Destination::EXEC)
+            }
+            _ => {
+                self.write_fresh(Destination::EXEC, Value::of(1));
+                Effect::None
+            }
+        }
+    }
+
+    fn reply(&mut self, destination: Destination, value: Value, arrival: Arrival) {
+        self.write_fresh(destination, value);
+        // A result that comes back through a counter is no write of the ALU's.
+        self.uses.pairs_written = 0;
         self.wave
             .counters
-            .expect_scalars(registers, self.site, arrival);
+            .expect_scalars(self.uses.written, self.site, arrival);
     }
 
     fn jump(
         &mut self,
-        target: Source,
+        operand: Source,
         is_relative: bool,
         link: Destination,
     ) -> Result<Effect, Abort> {
-        let tba = self.setting.tba();
-        let next = tba.wrapping_add(4 * u64::from(self.wave.pc.0));
-        let target = self.decided_wide(self.wave.scalars.read(target), "a jump")?;
-        let target = if is_relative {
-            next.wrapping_add(target)
-        } else {
-            target
-        };
-        let address_mask = self.setting.chip.address_mask();
-        self.wave
-            .scalars
-            .write(link, Wide::defined(next & address_mask));
-        let offset = target.wrapping_sub(tba) & address_mask;
-        if !offset.is_multiple_of(4) || offset / 4 >= self.setting.program.ops.len() as u64 {
-            return Ok(Effect::LeftImage(target));
+        let (environment, address_mask) = (self.environment, self.family.address_mask());
+        let image = environment.program.image_of(self.site);
+        let start = environment
+            .second_level
+            .filter(|_| image.start != 0)
+            .map_or(environment.tba(), |second| second.code);
+        let next = start + 4 * (self.wave.pc.index() - image.start) as u64;
+        let target = self.control(operand);
+        if target.undefined() != 0 {
+            return Err(self.undefined_use("a jump"));
         }
-        self.wave.pc = Site((offset / 4) as u32);
+        let target = if is_relative { next + target } else { target };
+        self.write_fresh(link, next & address_mask);
+        let offset = (target - start) & address_mask;
+        if !offset.less(Value::of(4 * image.len() as u64)).is_set()
+            || !offset.decide().is_multiple_of(4)
+        {
+            return Ok(Effect::LeftImage(operand, target));
+        }
+        self.wave.pc = Site((image.start as u64 + offset.decide() / 4) as u32);
         if self.wave.pc <= self.site {
             self.wave.trail.last_loop = self.site;
         }

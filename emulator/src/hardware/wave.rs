@@ -1,90 +1,198 @@
 //! The state of one wave.
 
-use super::counters::Counters;
-use super::hazards::{ExpertHazards, SgprHazards};
+use super::counters::{Counters, Ticket};
+use super::hazards::{ExpertHazards, MemoryHazards, Recent, SgprHazards};
 use super::memory::Memory;
 use super::scalars::Scalars;
-use super::vgprs::Vgprs;
-use crate::chip::Chip;
-use crate::program::Site;
-use crate::program::op::{Vgpr, Wait};
-use crate::registers::{Hwreg, Slot, Stored, flags, mode, state};
-use crate::word::{Wide, Word};
+use crate::family::{Allocation, Family};
+use crate::program::op::Wait;
+use crate::value::{Cells, Number, Value};
+use crate::vocabulary::{Bits, Hwreg, Site, Slot};
 
 #[derive(Clone, Debug, Default, Hash)]
 pub(crate) struct Wave {
     pub index: usize,
-    pub is_dynamic: bool,
+    pub launch: Launch,
     pub pc: Site,
+    /// An SGPR with a name of its own is kept at its place in the allocation.
     pub scalars: Scalars,
-    /// Of STATE_PRIV, SCC is kept with the scalars and the complete bits with the barriers.
-    registers: Stored<Word>,
-    pub vgprs: Vgprs,
+    /// VCCZ, on the chips that store it.
+    pub vcc_is_zero: Value,
+    /// Of the state register, SCC is kept with the scalars and the complete bits with the barriers.
+    pub registers: RegisterFile,
+    /// It changes only through [`Wave::allocate`].
+    pub allocation: Allocation,
+    pub vectors: Cells,
+    /// For each VGPR, the last loads into it from memory and from LDS.
+    pub(super) loads_into: Vec<[Ticket; 2]>,
     pub memory: Memory,
     pub counters: Counters,
-    pub sgpr_hazards: SgprHazards,
-    pub expert_hazards: ExpertHazards,
-    /// DEP_MODE is not 0, on a chip where that matters.
-    pub is_expert: bool,
-    /// The first register of each operand position's bank.
-    banks: [u32; 4],
+    pub(super) sgpr_hazards: SgprHazards,
+    pub(super) expert_hazards: ExpertHazards,
+    pub(super) memory_hazards: MemoryHazards,
+    pub(super) recent: Recent,
     /// A write that the next instruction does not see yet: the register and the instruction.
-    pub unsettled_write: Option<(Hwreg, Site)>,
+    pub(super) unsettled_write: Option<(Hwreg, Site)>,
+    pub clock: Value,
+    /// What GPR_ALLOC shows in place of the allocation.
+    pub shown_vgprs: Option<u32>,
+    pub drops_vector_stores: bool,
+    pub has_vector_exception: bool,
+    /// It has sent a message whose reply no wait covers.
+    pub awaits_reply: bool,
+    /// The `s_barrier` that it is blocked in.
+    pub waits_at_barrier: Option<Site>,
     pub trail: Trail,
 }
 
-/// The little that a wave remembers of the way it came.
+/// What a queue gives its waves at every launch.
+#[derive(Clone, Copy, Debug, Default, Hash)]
+pub(crate) struct Launch {
+    pub is_dynamic: bool,
+    pub has_traps: bool,
+    pub allows_replay: bool,
+    /// The read-only bits that the model gives no meaning, in the status register and elsewhere.
+    pub status_noise: Value,
+    pub placement_noise: Value,
+}
+
+/// The little that a wave remembers of the way it came since it entered the handler.
 #[derive(Clone, Copy, Debug, Default, Hash)]
 pub(crate) struct Trail {
     pub last_loop: Site,
     /// The last branch that decided whether the wave returns to its shader.
     pub last_decision: Site,
+    pub last_status_read: Option<Site>,
     /// It has looked at something that only others can change since it last went round a loop.
     pub has_polled: bool,
     pub has_used_lds: bool,
     /// It has signalled a trap barrier and not yet waited.
     pub is_at_trap_barrier: bool,
+    /// An `s_barrier`, and the single-step bit there.
+    pub stepped_barrier: Option<(Site, Value)>,
+    pub(super) has_broken_expert_mode: bool,
+    pub(super) stray_accesses: u32,
+}
+
+/// One value for each hardware register that holds state.
+#[derive(Clone, Copy, Debug, Default, Hash)]
+pub(crate) struct RegisterFile([Value; Hwreg::STORED.len()]);
+
+impl RegisterFile {
+    /// The bits where they are, and zeros around them.
+    #[inline(always)]
+    pub fn bits(&self, bits: Bits) -> Value {
+        self[bits.register] & u64::from(bits.mask)
+    }
+
+    /// The bits as a number.
+    #[inline(always)]
+    pub fn field(&self, bits: Bits) -> Value {
+        self.bits(bits) >> u64::from(bits.shift())
+    }
+
+    /// Takes the bits from where they are in `value`.
+    #[inline(always)]
+    pub fn set_bits(&mut self, bits: Bits, value: Value) {
+        self[bits.register] = self[bits.register].merge(value, bits.mask.into());
+    }
+
+    pub fn set_field(&mut self, bits: Bits, value: Value) {
+        self.set_bits(bits, value << u64::from(bits.shift()));
+    }
+
+    pub fn set_all(&mut self, bits: Bits, is_set: bool) {
+        self.set_bits(bits, (u32::MAX * u32::from(is_set)).into());
+    }
+}
+
+impl std::ops::Index<Hwreg> for RegisterFile {
+    type Output = Value;
+
+    #[inline(always)]
+    fn index(&self, register: Hwreg) -> &Value {
+        &self.0[register as usize]
+    }
+}
+
+impl std::ops::IndexMut<Hwreg> for RegisterFile {
+    #[inline(always)]
+    fn index_mut(&mut self, register: Hwreg) -> &mut Value {
+        &mut self.0[register as usize]
+    }
 }
 
 impl Wave {
     #[inline(always)]
     pub fn size(&self) -> u32 {
-        32 * self.vgprs.halves() as u32
+        self.allocation.lanes
+    }
+
+    /// Registers that are added hold nothing.
+    pub fn allocate(&mut self, allocation: Allocation) {
+        self.allocation = allocation;
+        self.vectors.resize(allocation.words());
+        let registers = allocation.vgprs + allocation.shared_vgprs;
+        self.loads_into
+            .resize(registers as usize, Default::default());
+        self.shown_vgprs = None;
+    }
+
+    pub fn hold_vgprs(&mut self, vgprs: u32) {
+        self.allocate(Allocation {
+            vgprs,
+            ..self.allocation
+        });
+    }
+
+    pub fn release_vgprs(&mut self) {
+        self.allocate(Allocation {
+            vgprs: 0,
+            shared_vgprs: 0,
+            acc_vgprs: 0,
+            ..self.allocation
+        });
     }
 
     /// Starts at `entry` with nothing in flight.
     pub fn enter(&mut self, entry: Site) {
         self.pc = entry;
-        self.counters.wait(&Wait::IDLE);
+        self.drain();
         self.sgpr_hazards = SgprHazards::default();
+        self.memory_hazards = MemoryHazards::default();
         self.expert_hazards.clear();
+        self.recent.clear();
         self.unsettled_write = None;
         self.trail = Trail::default();
-        self.memory.overrun_end_bytes = None;
+        self.memory.overrun = None;
+        (self.awaits_reply, self.waits_at_barrier) = (false, None);
+    }
+
+    /// Lets everything finish that is in flight.
+    pub fn drain(&mut self) {
+        self.counters.wait(&Wait::IDLE);
+        self.counters.unacknowledged = None;
     }
 
     /// Leaves only what a relaunched wave is known to start with.
-    pub fn forget_registers(&mut self, chip: &Chip) {
+    pub fn forget_registers(&mut self, family: &Family, allocation: Allocation) {
         self.scalars.forget();
-        for register in Hwreg::STORED {
-            let zeroed = match register {
-                Hwreg::Flags => flags::REQUESTS,
-                Hwreg::Mode => mode::BANKS,
-                _ => 0,
-            };
+        self.vcc_is_zero = Value::undefined_in(1);
+        for register in family.registers.stored() {
             self.set_register(
-                chip,
-                register,
-                Word {
-                    value: 0,
-                    undefined: !zeroed,
-                },
+                family,
+                register.role,
+                Value::undefined_in(!register.zero_at_relaunch),
             );
         }
+        self.release_vgprs();
+        self.vectors.reset(0);
+        self.allocate(allocation);
+        (self.drops_vector_stores, self.has_vector_exception) = (false, false);
     }
 
     #[inline(always)]
-    pub fn wait(&mut self, wait: &Wait) {
+    pub(super) fn wait(&mut self, wait: &Wait) {
         self.counters.wait(wait);
         if wait.alu {
             self.sgpr_hazards.settle_writes();
@@ -92,65 +200,36 @@ impl Wave {
         }
     }
 
-    pub fn uses_banks(&self) -> bool {
-        self.banks != [0; 4]
-    }
-
-    pub fn register(&self, register: Hwreg) -> Word {
-        self.registers[register]
-    }
-
-    pub fn set_register(&mut self, chip: &Chip, register: Hwreg, word: Word) {
-        let mut kept = chip.writable(register);
-        match register {
-            Hwreg::Mode => {
-                let banks = (word.value & kept) >> mode::BANKS_SHIFT;
-                self.banks = [0, 2, 4, 6].map(|shift| (banks >> shift & 3) * 256);
-            }
-            Hwreg::SchedMode => {
-                self.is_expert = chip.has_software_interlocks && word.value & kept != 0;
-            }
-            Hwreg::State => kept &= !(state::SCC | chip.barrier_complete_mask()),
-            _ => {}
+    /// Keeps the bits of `value` that exist and that do not live elsewhere.
+    #[inline]
+    pub fn set_register(&mut self, family: &Family, register: Hwreg, value: Value) {
+        let mut kept = family.registers[register].writable;
+        if register == Hwreg::State {
+            kept &= !(family.roles.scc.mask | family.barrier_complete().mask);
         }
-        self.registers[register] = word.map(|bits| bits & kept);
+        self.registers[register] = value & u64::from(kept);
     }
 
-    pub fn set_flags(&mut self, mask: u32, value: u32) {
-        let register = &mut self.registers[Hwreg::Flags];
-        *register = register.merge(Word::defined(value), mask);
-    }
-
+    /// EXEC, VCC or another lane mask by its place, of which wave32 has the low half.
     #[inline(always)]
-    pub fn banked(&self, vgpr: Vgpr) -> u32 {
-        self.banks[vgpr.bank as usize] + u32::from(vgpr.number)
-    }
-
-    /// The register that a read really gets: v0 stands in for one beyond the allocation.
-    #[inline(always)]
-    pub fn readable(&self, register: u32) -> u32 {
-        if register < self.vgprs.count() {
-            register
+    pub fn lane_mask(&self, low: Slot) -> Value {
+        if self.size() == 64 {
+            self.scalars.pair(low)
         } else {
-            0
+            self.scalars.get(low)
         }
     }
 
-    /// EXEC, VCC or another lane mask, of which wave32 has the low half.
-    #[inline(always)]
-    pub fn lane_mask(&self, low: Slot) -> Wide {
-        let high = if self.vgprs.halves() == 2 {
-            low.plus(1)
-        } else {
-            Slot::ZERO
-        };
-        Wide::join(self.scalars.get(low), self.scalars.get(high))
-    }
-
-    pub fn scratch_base(&self) -> Wide {
-        Wide::join(
-            self.registers[Hwreg::ScratchLow],
-            self.registers[Hwreg::ScratchHigh],
+    pub fn vcc(&self, family: &Family) -> Value {
+        self.lane_mask(
+            family
+                .place_of(Slot::VCC, self.allocation.sgprs)
+                .unwrap_or(Slot::VCC),
         )
+    }
+
+    #[inline(always)]
+    pub fn scratch_base(&self) -> Value {
+        self.registers[Hwreg::ScratchLow].join(self.registers[Hwreg::ScratchHigh])
     }
 }

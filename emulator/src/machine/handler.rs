@@ -1,13 +1,12 @@
 //! A wave's turn in the handler.
 
-use super::{Machine, Phase};
-use crate::fault::Abort;
-use crate::hardware::{BarrierId, Effect, Pause, barrier_id};
-use crate::program::Site;
+use super::state::Machine;
+use crate::hardware::{Effect, Pause, Recorder, barrier_id};
 use crate::program::op::{Kind, Message, Op, System};
-use crate::registers::{Hwreg, flags};
-use crate::story::Happening;
-use crate::tally::Tally;
+use crate::vocabulary::{Abort, BarrierId, Happening, Hwreg, Phase, Site};
+
+/// A handler meets its group a few times on one visit.
+const MAX_TRAP_SIGNALS: u32 = 256;
 
 impl<'a> Machine<'a> {
     /// Returns whether the turn is over.
@@ -15,58 +14,113 @@ impl<'a> Machine<'a> {
         &mut self,
         wave: usize,
         mut limit: u32,
-        tally: &mut Tally,
+        recorder: &mut Recorder,
     ) -> Result<bool, Abort> {
-        self.lives[wave].awaits_group = false;
+        self.visits[wave].awaits_group = false;
+        if let Some(site) = self.hardware.waves[wave].waits_at_barrier.take() {
+            self.hardware
+                .barriers
+                .set_complete(wave, BarrierId::Trap, false);
+            recorder.tell(
+                wave,
+                Some(site),
+                Happening::Passed {
+                    barrier: BarrierId::Trap,
+                },
+            );
+        }
         let budget = self.instruction_budget();
         loop {
-            let left = budget - self.lives[wave].instructions;
-            let allowed = limit.min(left).min(self.instructions_until_event(wave));
+            let left = budget - self.visits[wave].instructions;
+            let allowed = limit
+                .min(left)
+                .min(self.instructions_until_event(wave))
+                .min(self.instructions_until_probe(wave));
             let mut fuel = allowed;
             let pause = self
                 .hardware
-                .core(wave, &self.setting, &mut self.faults, tally)
+                .core(wave, &self.environment, &mut self.observation, recorder)
                 .run(&mut fuel);
-            let mut spend = |machine: &mut Self, tally: &mut Tally, instructions: u32| {
-                machine.lives[wave].instructions += instructions;
-                tally.counts.wave_instructions += u64::from(instructions);
-                limit -= instructions;
-            };
-            spend(self, tally, allowed - fuel);
+            self.spend(wave, allowed - fuel, &mut limit, recorder);
             match pause? {
-                Pause::OutOfFuel if allowed == left => return Err(self.out_of_budget(wave)),
-                Pause::OutOfFuel => return Ok(self.is_held(wave)),
-                Pause::Polling if self.went_round(wave) => return Ok(true),
-                Pause::Polling => {}
-                Pause::System => {
-                    let Some((op, system)) = self.next_system(wave) else {
-                        return Ok(true);
-                    };
-                    let is_observable = self.is_observable(system);
-                    // A run of LDS accesses counts as one observable operation of its own.
-                    let has_used_lds = is_observable
-                        && std::mem::take(&mut self.hardware.waves[wave].trail.has_used_lds);
-                    if has_used_lds || self.is_held(wave) || self.awaited_barrier(wave).is_some() {
-                        return Ok(true);
-                    }
-                    spend(self, tally, 1);
-                    let site = self.hardware.waves[wave].pc;
-                    let effect = self
-                        .hardware
-                        .core(wave, &self.setting, &mut self.faults, tally)
-                        .system(op, system)?;
-                    self.follow_up(wave, site, system, effect, tally)?;
-                    if is_observable || !self.phase(wave).is_in_handler() || self.is_held(wave) {
-                        return Ok(true);
-                    }
+                Pause::OutOfFuel if allowed == left || self.has_come_full_circle(wave) => {
+                    return Err(self.endless(wave));
                 }
+                Pause::OutOfFuel if self.is_held(wave) => return Ok(true),
+                Pause::OutOfFuel if limit == 0 => return Ok(false),
+                Pause::OutOfFuel => continue,
+                Pause::Polling if !self.poll_for_reply(wave) && self.went_round(wave) => {
+                    return Ok(true);
+                }
+                Pause::Polling => {}
+                Pause::System if self.run_system(wave, &mut limit, recorder)? => return Ok(true),
+                Pause::System => {}
             }
+            self.visits[wave].probe = None;
         }
+    }
+
+    #[inline(always)]
+    fn spend(&mut self, wave: usize, instructions: u32, limit: &mut u32, recorder: &mut Recorder) {
+        self.visits[wave].instructions += instructions;
+        recorder.counts.wave_instructions += u64::from(instructions);
+        *limit -= instructions;
+    }
+
+    /// Returns whether the turn is over.
+    #[inline(always)]
+    fn run_system(
+        &mut self,
+        wave: usize,
+        limit: &mut u32,
+        recorder: &mut Recorder,
+    ) -> Result<bool, Abort> {
+        let Some((op, system)) = self.next_system(wave) else {
+            return Ok(true);
+        };
+        let is_observable = self.is_observable(system);
+        // A run of LDS accesses counts as one observable operation of its own.
+        let has_used_lds =
+            is_observable && std::mem::take(&mut self.hardware.waves[wave].trail.has_used_lds);
+        if has_used_lds || self.is_held(wave) || self.awaited_barrier(wave).is_some() {
+            return Ok(true);
+        }
+        self.spend(wave, 1, limit, recorder);
+        self.visits[wave].probe = None;
+        let site = self.hardware.waves[wave].pc;
+        let earlier = self
+            .may_signal_for_shader(system)
+            .then(|| Box::new(self.hardware.barriers.clone()));
+        let effect = self
+            .hardware
+            .core(wave, &self.environment, &mut self.observation, recorder)
+            .run_system(op, system)?;
+        if let (Some(earlier), &Effect::Signalled { barrier, before }) = (earlier, &effect)
+            && !self
+                .checker(wave, site)
+                .signalled(barrier, before, &earlier)?
+        {
+            // It has been undone, so nobody can have seen it.
+            return Ok(self.is_held(wave));
+        }
+        if matches!(system, System::Allocate(_)) {
+            self.ledger.waves[wave].evidence.allocation = Some(site);
+        }
+        self.follow_up(wave, site, effect, recorder)?;
+        Ok(is_observable || !self.phase(wave).is_in_handler() || self.is_held(wave))
+    }
+
+    fn may_signal_for_shader(&self, system: &System) -> bool {
+        let System::Signal { barrier, .. } = system else {
+            return false;
+        };
+        barrier.low.is_real()
+            || matches!(barrier_id(self.family, barrier.constant as i32), Ok(Some(id)) if id.is_for_shaders())
     }
 
     pub(super) fn next_system(&self, wave: usize) -> Option<(&'a Op, &'a System)> {
         let op = self
-            .setting
+            .environment
             .program
             .ops
             .get(self.hardware.waves[wave].pc.index())?;
@@ -76,32 +130,39 @@ impl<'a> Machine<'a> {
         }
     }
 
-    /// The barrier that the wave's next instruction would block on.
+    /// The barrier that the wave is blocked in, or that its next instruction would block on.
     pub(super) fn awaited_barrier(&self, wave: usize) -> Option<BarrierId> {
+        let barriers = &self.hardware.barriers;
+        if self.hardware.waves[wave].waits_at_barrier.is_some() {
+            return (!barriers.is_open(wave, BarrierId::Trap)).then_some(BarrierId::Trap);
+        }
         let (_, &System::AwaitBarrier(operand)) = self.next_system(wave)? else {
             return None;
         };
-        let barrier = barrier_id(self.setting.chip, operand, operand.constant as u32).ok()??;
-        (!self.hardware.barriers.is_open(wave, barrier)).then_some(barrier)
+        let barrier = barriers.awaited(
+            wave,
+            barrier_id(self.family, operand.constant as i32).ok()??,
+        );
+        (!barriers.is_open(wave, barrier)).then_some(barrier)
     }
 
     /// Whether it can matter if another wave or an event goes before or after this instruction.
     fn is_observable(&self, system: &System) -> bool {
         match *system {
-            _ if self.lives.len() == 1 => false,
+            _ if self.visits.len() == 1 => false,
             System::GetRegister { field, .. } | System::SetRegister { field, .. } => {
                 match field.register {
-                    Hwreg::Flags => self.unfired_events() != 0,
-                    Hwreg::State => field.mask & self.setting.chip.barrier_complete_mask() != 0,
+                    Hwreg::Flags => self.has_unfired_events(),
+                    Hwreg::State => field.overlaps(self.family.barrier_complete()),
                     Hwreg::Status => true,
                     _ => false,
                 }
             }
-            System::Ask { message, .. } => {
+            System::Ask { message, .. } | System::Tell(message) => {
                 matches!(message, Message::SaveWave | Message::ClusterBarrier)
             }
             System::Jump { is_relative, .. } => !is_relative,
-            System::SetBanks(_) | System::Interrupt | System::Sleep => false,
+            System::SetBanks(_) | System::Sleep => false,
             _ => true,
         }
     }
@@ -110,85 +171,88 @@ impl<'a> Machine<'a> {
         &mut self,
         wave: usize,
         site: Site,
-        system: &System,
         effect: Effect,
-        tally: &mut Tally,
+        recorder: &mut Recorder,
     ) -> Result<(), Abort> {
         let phase = self.phase(wave);
-        if matches!(system, System::Allocate(_)) {
-            self.ledger.waves[wave].evidence.allocation = Some(site);
-        }
         match effect {
             Effect::None => {}
-            Effect::Read(field) if field.register == Hwreg::Flags => self.read_flags(wave, tally),
-            Effect::Read(field) => self.judge(wave, site).read_register(field),
-            Effect::Wrote(field) => {
-                self.lives[wave].flag_accesses += u32::from(field.register == Hwreg::Flags);
-                self.judge(wave, site).wrote_register(field);
+            Effect::Read(field) if field.register == Hwreg::Flags => {
+                self.read_flags(wave, recorder)
             }
-            Effect::ReadBarrier(barrier) => self.judge(wave, site).read_barrier(barrier),
-            Effect::Signalled { barrier, before } => {
+            Effect::Read(field) => self.checker(wave, site).read_register(field),
+            Effect::Wrote(field) => {
+                self.visits[wave].flag_accesses += u32::from(field.register == Hwreg::Flags);
+                self.checker(wave, site).wrote_register(field);
+            }
+            Effect::ReadBarrier(barrier) => self.checker(wave, site).read_barrier(barrier),
+            Effect::Signalled { barrier, .. } => {
                 self.wake_all();
-                self.judge(wave, site).signalled(barrier, before)?;
+                self.visits[wave].trap_signals += u32::from(!barrier.is_for_shaders());
+                if self.visits[wave].trap_signals > MAX_TRAP_SIGNALS {
+                    return Err(self.endless(wave));
+                }
             }
             Effect::ChangedShared => self.wake_all(),
-            Effect::AllocationRefused => self.lives[wave].refusals += 1,
+            Effect::AllocationRefused => self.visits[wave].refusals += 1,
+            Effect::Interrupted(payload) => recorder.tell(
+                wave,
+                Some(site),
+                Happening::Interrupted {
+                    payload: payload.sample() as u32,
+                },
+            ),
             Effect::AskedForRecord(destination) => {
-                self.judge(wave, site)
+                self.checker(wave, site)
                     .asked_for_record(destination, phase == Phase::Restoring)?;
-                self.grant_record(wave, site, tally);
+                self.grant_record(wave, site, recorder);
             }
-            Effect::LeftImage(_) | Effect::Returned(_) if phase == Phase::Saving => {
-                return Err(self.judge(wave, site).left_during_save());
+            Effect::LeftImage(..) | Effect::Returned { .. } if phase == Phase::Saving => {
+                return Err(self.checker(wave, site).left_during_save());
             }
-            Effect::LeftImage(target) => {
-                self.judge(wave, site)
-                    .jumped_out(target, phase == Phase::Restoring)?;
-                self.lives[wave].phase = Phase::Shader;
-                tally.tell(wave, Some(site), Happening::HandedOver);
+            Effect::LeftImage(operand, target) => {
+                let what = self.checker(wave, site).jumped_out(operand, target)?;
+                self.visits[wave].phase = Phase::Shader;
+                recorder.tell(wave, Some(site), what);
             }
-            Effect::Returned(target) => {
-                self.judge(wave, site)
-                    .returned(target, phase == Phase::Restoring)?;
-                self.lives[wave].phase = Phase::Shader;
-                tally.tell(wave, Some(site), Happening::Resumed);
+            Effect::Returned { target, mode } => {
+                self.checker(wave, site).returned(target, mode)?;
+                self.visits[wave].phase = Phase::Shader;
+                recorder.tell(wave, Some(site), Happening::Resumed);
             }
             Effect::Ended { saved } => {
-                self.judge(wave, site)
-                    .ended(saved, phase == Phase::Saving)?;
+                let has_record = phase == Phase::Saving && self.visits[wave].reply.is_none();
+                let is_saved = self.checker(wave, site).ended(saved, has_record)?;
                 self.wake_all();
-                if saved {
-                    self.exit_saved(wave, site, tally);
+                if is_saved {
+                    self.exit_saved(wave, site, recorder)
                 } else {
-                    self.end(wave, Some(site), tally);
+                    self.end(wave, Some(site), recorder)
                 }
             }
         }
         Ok(())
     }
 
-    fn read_flags(&mut self, wave: usize, tally: &mut Tally) {
-        let life = &mut self.lives[wave];
-        life.flag_accesses += 1;
-        let is_due = life.save_after_reads == Some(1);
-        life.save_after_reads = life
+    fn read_flags(&mut self, wave: usize, recorder: &mut Recorder) {
+        let visit = &mut self.visits[wave];
+        visit.flag_accesses += 1;
+        let is_due = visit.save_after_reads == Some(1);
+        visit.save_after_reads = visit
             .save_after_reads
             .filter(|_| !is_due)
             .map(|reads| reads - 1);
-        if is_due && life.phase == Phase::Trapped {
-            self.raise(wave, flags::SAVE);
-            tally.tell(wave, None, Happening::SaveRequested);
+        if is_due && visit.phase == Phase::Trapped {
+            self.request_save(wave, recorder);
         }
     }
 
-    fn exit_saved(&mut self, wave: usize, site: Site, tally: &mut Tally) {
+    fn exit_saved(&mut self, wave: usize, site: Site, recorder: &mut Recorder) {
         let disturbed = self.hardware.barriers.leave(wave);
         self.hardware.pool.hold(wave, 1);
-        self.hardware.waves[wave]
-            .counters
-            .wait(&crate::program::op::Wait::IDLE);
-        self.judge(wave, site).exited(disturbed);
-        self.lives[wave].phase = Phase::Saved;
-        tally.tell(wave, Some(site), Happening::Saved);
+        self.hardware.waves[wave].drain();
+        self.checker(wave, site).exited(disturbed);
+        self.visits[wave].phase = Phase::Saved;
+        recorder.tell(wave, Some(site), Happening::Saved);
     }
 }

@@ -1,23 +1,19 @@
 //! What the driver and the dispatcher do: launch waves, give out records, relaunch.
 
-use super::{Buffers, Life, Machine, Phase};
-use crate::case::Case;
-use crate::check::Ledger;
-use crate::fault::Faults;
-use crate::hardware::memory::STACK_BYTES;
-use crate::hardware::pool::Pool;
-use crate::hardware::{Barriers, Hardware, Setting};
-use crate::model::{Assumption, Model};
+use super::state::{Buffers, Machine, ShaderProgress, Stage, Visit};
+use crate::case::{Case, Pattern, purpose};
+use crate::contract::{Inputs, Ledger};
+use crate::family::{Counters, FIRST_WAVE_BIT, Handshake, TMA_OFFSET_BYTES};
+use crate::hardware::{
+    Barriers, Environment, Hardware, Launch, Pool, Recorder, STACK_BYTES, SecondLevel, Wave,
+};
+use crate::program::Program;
 use crate::program::op::Destination;
-use crate::program::{Program, Site};
-use crate::record::RecordLayout;
-use crate::registers::Slot;
-use crate::shader::{Values, purpose};
-use crate::story::Happening;
-use crate::tally::Tally;
-use crate::word::{Wide, low_bits, set_bits};
-
-const FIRST_WAVE: u64 = 1 << 58;
+use crate::value::{Number, Residence, Value};
+use crate::vocabulary::{
+    AddressKind, Assumption, Check, Damage, Fault, Happening, MAX_PREEMPTIONS, Model, Noise,
+    Observation, Part, Phase, Site, set_bits,
+};
 
 impl<'a> Machine<'a> {
     /// `case` must be valid.
@@ -27,108 +23,158 @@ impl<'a> Machine<'a> {
         case: &'a Case,
         buffers: &mut Buffers,
     ) -> Self {
-        let values = Values::new(case.seed);
-        let is_dynamic = case.is_dynamic();
-        let reserve = if is_dynamic {
-            model.scratch_reserve_bytes()
-        } else {
-            0
-        };
-        let waves = (0..case.wave_count()).map(|index| {
-            let mut wave = buffers.waves.pop().unwrap_or_default();
-            (wave.index, wave.is_dynamic) = (index, is_dynamic);
-            wave.vgprs.reset(case.wave_size, 0);
-            wave.counters = Default::default();
-            let memory = &mut wave.memory;
-            memory.record.size_bytes = 0;
-            memory.reserve_bytes = reserve * case.wave_size;
-            memory.scratch.base = case.scratch_of(index);
-            memory.scratch.size_bytes =
-                (reserve + STACK_BYTES) * case.wave_size * u32::from(memory.scratch.base != 0);
-            memory.scratch.store.forget();
-            wave
-        });
-        let waves = waves.collect();
+        let family = program.family;
+        let inputs = Inputs::new(case, family, model);
+        let waves = (0..case.wave_count())
+            .map(|index| launch(buffers.waves.pop().unwrap_or_default(), index, &inputs))
+            .collect();
         let lds = (0..case.groups).map(|_| {
             let mut lds = buffers.lds.pop().unwrap_or_default();
-            (lds.region.size_bytes, lds.is_dirty) = (case.lds_bytes, false);
-            lds.region.store.forget();
+            lds.region.reset(case.lds_bytes);
+            lds.is_dirty = false;
             lds
         });
         let barriers = Barriers::new(case.waves, case.groups, case.named_barriers);
+        let mut unfired = [[0; 2]; MAX_PREEMPTIONS];
+        for (unfired, script) in unfired.iter_mut().zip(&case.preemptions) {
+            script
+                .events
+                .iter()
+                .zip(0..)
+                .for_each(|(event, index)| unfired[event.during as usize] |= 1 << index);
+        }
         Machine {
             case,
-            setting: Setting::new(
-                program,
-                model,
-                case.tma(),
-                tma_contents(case, program, &values),
-            ),
-            layout: RecordLayout::of(case, program.chip, model),
-            values,
-            ledger: Ledger::new(case.wave_count(), barriers.clone()),
+            family,
+            environment: environment(program, &inputs),
+            layout: case.layout(family, model),
             hardware: Hardware {
                 waves,
                 lds: lds.collect(),
-                barriers,
+                barriers: barriers.clone(),
                 pool: Pool::new(model.block_size),
             },
-            faults: Faults::default(),
-            lives: vec![Life::default(); case.wave_count()],
+            ledger: Ledger::new(&inputs, barriers, &mut buffers.cells),
+            inputs,
+            observation: check_size(program),
+            visits: vec![Visit::default(); case.wave_count()],
+            shaders: vec![ShaderProgress::default(); case.wave_count()],
             preemption: 0,
             first_waves: Default::default(),
             last_first_waves: Default::default(),
-            unfired: std::array::from_fn(|at| {
-                case.preemptions
-                    .get(at)
-                    .map_or(0, |it| low_bits(it.events.len() as u32) as u16)
-            }),
+            unfired,
             idlers: Default::default(),
             is_over: false,
         }
     }
 
-    /// Gives the memory back, and returns what was found.
-    pub fn dismantle(mut self, buffers: &mut Buffers) -> Faults {
+    /// Gives the memory back, and returns what was seen.
+    pub fn dismantle(mut self, buffers: &mut Buffers) -> Observation {
         buffers.waves.append(&mut self.hardware.waves);
         buffers.lds.append(&mut self.hardware.lds);
-        self.faults
+        self.ledger.dismantle(&mut buffers.cells);
+        self.observation
     }
 
-    /// Answers the save message.
-    pub(super) fn grant_record(&mut self, wave: usize, site: Site, tally: &mut Tally) {
+    fn waits_for_group(&self) -> bool {
+        match self.family.handshake {
+            Handshake::Polled {
+                waits_for_group: true,
+            } => !self
+                .environment
+                .model
+                .assumes(Assumption::SaveAnsweredAtOnce),
+            _ => self
+                .environment
+                .model
+                .assumes(Assumption::SaveWaitsForGroup),
+        }
+    }
+
+    pub(super) fn has_group_asked(&self, wave: usize) -> bool {
+        set_bits(self.hardware.barriers.siblings(wave))
+            .all(|sibling| self.phase(sibling) == Phase::Saving)
+    }
+
+    /// Answers the save message, now or when the wave polls.
+    pub(super) fn grant_record(&mut self, wave: usize, site: Site, recorder: &mut Recorder) {
         let is_bypass = self.phase(wave) == Phase::Restoring;
         let is_first_wave = self.choose_first_wave(wave) == wave;
-        let stays = is_bypass && self.setting.model.assumes(Assumption::ResaveInPlace);
-        let record = &mut self.hardware.waves[wave].memory.record;
-        if !stays {
-            record.store.forget();
-        }
-        let area = match stays {
-            true => self.case.restore_area(self.preemption - 1),
-            false => self.case.save_area(self.preemption),
+        let record = if is_bypass && self.environment.model.assumes(Assumption::ResaveInPlace) {
+            self.record_address(wave, AddressKind::RestoreArea, self.preemption - 1)
+        } else {
+            self.hardware.waves[wave].memory.record.reset(0);
+            self.record_address(wave, AddressKind::SaveArea, self.preemption)
         };
-        let record = self.place_record(wave, area, is_first_wave);
-        let life = &mut self.lives[wave];
-        life.phase = Phase::Saving;
-        life.awaits_group = self.setting.model.assumes(Assumption::SaveWaitsForGroup);
-        tally.tell(
+        self.visits[wave].phase = Phase::Saving;
+        recorder.tell(
             wave,
             Some(site),
             Happening::SaveBegan {
-                record,
+                record: record.sample(),
                 is_first_wave,
                 is_bypass,
             },
         );
+        if !matches!(self.family.handshake, Handshake::Polled { .. }) {
+            self.visits[wave].awaits_group = self.waits_for_group();
+            return self.place_record(wave, record, is_first_wave, Noise::SaveReply);
+        }
+        self.visits[wave].reply = Some((record, is_first_wave));
+        self.wake_all();
+        if self.script().is_some_and(|script| script.prompt_reply) {
+            self.deliver_reply(wave);
+        }
+    }
+
+    fn deliver_reply(&mut self, wave: usize) -> bool {
+        let is_due = !self.waits_for_group() || self.has_group_asked(wave);
+        let Some((record, is_first_wave)) = self.visits[wave].reply.take_if(|_| is_due) else {
+            return false;
+        };
+        self.hardware.waves[wave].awaits_reply = false;
+        self.place_record(wave, record, is_first_wave, Noise::SaveReply);
+        true
+    }
+
+    /// The wave has gone round a loop. Returns whether that brought the reply to its save message.
+    #[inline]
+    pub(super) fn poll_for_reply(&mut self, wave: usize) -> bool {
+        if self.visits[wave].reply.is_none() {
+            return false;
+        }
+        let has_come = self.deliver_reply(wave);
+        let (own, priority) = (
+            &self.hardware.waves[wave],
+            self.family.roles.system_priority,
+        );
+        if !has_come
+            && self.family.has_driver_priority()
+            && own
+                .registers
+                .bits(priority)
+                .equals(priority.mask.into())
+                .is_set()
+        {
+            let message = format!(
+                "wave {wave} polls for its record at the highest priority, and can starve the waves that the reply waits for"
+            );
+            self.observation.report(Fault::new(
+                Check::Priority,
+                "save message",
+                wave,
+                own.trail.last_loop,
+                message,
+            ));
+        }
+        has_come
     }
 
     /// The one that the case names, unless it is about to end.
     fn choose_first_wave(&mut self, asker: usize) -> usize {
-        let group = self.ledger.barriers.group_of(asker);
-        let script = self.case.preemptions.get(self.preemption);
+        let (group, script) = (self.ledger.barriers.group_of(asker), self.script());
         let last = self.last_first_waves[group]
-            .filter(|_| self.setting.model.assumes(Assumption::ResaveInPlace));
+            .filter(|_| self.environment.model.assumes(Assumption::ResaveInPlace));
         let named = group * self.case.waves as usize
             + script.map_or(0, |script| script.first_wave as usize);
         let wanted = last.map_or(named, usize::from);
@@ -139,101 +185,227 @@ impl<'a> Machine<'a> {
         usize::from(*self.first_waves[group].get_or_insert(choice as u8))
     }
 
+    fn record_address(&self, wave: usize, area: AddressKind, preemption: usize) -> Value {
+        self.inputs.address(area, preemption)
+            + wave as u64 * self.layout.stride_bytes(self.case.lds_bytes)
+    }
+
     /// Makes a record the wave's, and tells the wave in EXEC.
-    fn place_record(&mut self, index: usize, area: u64, is_first_wave: bool) -> u64 {
-        let (case, chip) = (self.case, self.setting.chip);
-        let address = area + index as u64 * self.layout.stride_bytes(case);
+    fn place_record(&mut self, index: usize, address: Value, is_first_wave: bool, noise: Noise) {
         let wave = &mut self.hardware.waves[index];
         let record = &mut wave.memory.record;
         record.base = address;
-        record.size_bytes = self.layout.lds_bytes + if is_first_wave { case.lds_bytes } else { 0 };
-        record.store.reserve(record.size_bytes as usize / 4);
-        let noise = self
+        record.size_bytes = self.layout.lds_bytes
+            + if is_first_wave {
+                self.case.lds_bytes
+            } else {
+                0
+            };
+        record.cells.resize(record.size_bytes as usize / 4);
+        let drawn = self
+            .inputs
             .values
-            .noise(index, self.preemption as u32, purpose::REPLY);
-        let reply = address
-            | noise & !(chip.address_mask() | FIRST_WAVE)
-            | (FIRST_WAVE * u64::from(is_first_wave));
-        wave.scalars.write(
-            Destination::register(Slot::EXEC, true),
-            Wide::defined(reply),
+            .noise(index, self.preemption as u32, purpose::REPLY)
+            >> 32;
+        let noise = self.inputs.free_word(
+            noise,
+            self.preemption - usize::from(noise == Noise::RestoreReply),
+            index,
+            drawn as u32,
         );
-        address
+        let reply = address
+            | noise << 32 & !(self.family.address_mask() | FIRST_WAVE_BIT)
+            | (FIRST_WAVE_BIT * u64::from(is_first_wave));
+        wave.scalars.write(Destination::EXEC, reply);
     }
 
-    pub(super) fn relaunch(&mut self, tally: &mut Tally) {
-        let (case, layout, preemption) = (self.case, self.layout, self.preemption);
+    /// Every wave is saved. The debugger has its turn, and then they start again.
+    pub(super) fn relaunch(&mut self, recorder: &mut Recorder) {
+        let (script, layout, preemption) = (self.script(), self.layout, self.preemption);
         let saved = self.waves_where(|phase| phase == Phase::Saved);
         self.last_first_waves = std::mem::take(&mut self.first_waves);
         let first_waves = self.last_first_waves;
         let is_first = |wave: usize| first_waves.contains(&Some(wave as u8));
         for wave in set_bits(saved) {
-            self.judge(wave, Site::RESTORE_ENTRY).inspect_record(
+            let memory = &mut self.hardware.waves[wave].memory;
+            if std::mem::take(&mut memory.has_cached_scalars) {
+                memory.record.cells.drop_cached(Residence::ScalarCache);
+                memory.scratch.cells.drop_cached(Residence::ScalarCache);
+            }
+            let wrong = self.checker(wave, Site::RESTORE_ENTRY).inspect_record(
                 &layout,
                 is_first(wave),
                 preemption,
+                recorder,
             );
+            if script.is_some_and(|script| script.edit) {
+                self.checker(wave, Site::RESTORE_ENTRY).edit_record(
+                    &layout,
+                    is_first(wave),
+                    preemption,
+                    &wrong,
+                );
+                recorder.tell(wave, None, Happening::Edited);
+            }
         }
-        self.judge(0, Site::RESTORE_ENTRY).relaunching();
+        if set_bits(saved).any(|wave| self.hardware.waves[wave].drops_vector_stores) {
+            // Such a fault ends the queue. The records were for the debugger alone.
+            for wave in set_bits(saved) {
+                self.checker(wave, Site::RESTORE_ENTRY).close_records();
+                self.end(wave, None, recorder);
+            }
+            return;
+        }
+        self.checker(0, Site::RESTORE_ENTRY).relaunching();
 
         self.preemption += 1;
         self.hardware.barriers.relaunch(&self.ledger.barriers);
-        self.hardware.pool = Pool::new(self.setting.model.block_size);
-        if let Some(script) = case.preemptions.get(preemption) {
-            for &wave in &script.pool_full {
-                self.hardware.pool.crowd(wave as usize, script.free_blocks);
-            }
+        self.hardware.pool = Pool::new(self.environment.model.block_size);
+        if let Some(script) = script {
+            script
+                .pool_full
+                .iter()
+                .for_each(|&wave| self.hardware.pool.crowd(wave as usize, script.free_blocks));
         }
         for lds in &mut self.hardware.lds {
-            lds.region.store.forget();
-            lds.is_dirty = case.lds_bytes != 0;
+            lds.region.reset(self.case.lds_bytes);
+            lds.is_dirty = self.case.lds_bytes != 0;
         }
-        for index in set_bits(saved) {
-            let wave = &mut self.hardware.waves[index];
-            wave.enter(Site::RESTORE_ENTRY);
-            wave.forget_registers(self.setting.chip);
-            wave.vgprs.reset(case.wave_size, layout.vgprs);
-            if self.setting.model.assumes(Assumption::StaleCaches) {
-                wave.memory.record.store.drop_cached();
-                wave.memory.scratch.store.drop_cached();
-            }
-            let record = self.place_record(index, case.restore_area(preemption), is_first(index));
-            self.judge(index, Site::RESTORE_ENTRY).relaunched();
-            let shader = self.lives[index].shader.next_preemption();
-            self.lives[index] = Life {
-                phase: Phase::Restoring,
-                shader,
-                ..Life::default()
-            };
-            tally.tell(index, None, Happening::Relaunched { record, preemption });
+        for wave in set_bits(saved) {
+            self.start_restore(wave, preemption);
+            let record = self.record_address(wave, AddressKind::RestoreArea, preemption);
+            self.place_record(wave, record, is_first(wave), Noise::RestoreReply);
+            recorder.tell(
+                wave,
+                None,
+                Happening::Relaunched {
+                    record: record.sample(),
+                    preemption,
+                },
+            );
         }
     }
 
-    pub(super) fn waves_where(&self, matches: impl Fn(Phase) -> bool) -> u64 {
-        (self.lives.iter().enumerate()).fold(0, |waves, (wave, life)| {
-            waves | u64::from(matches(life.phase)) << wave
-        })
+    fn start_restore(&mut self, index: usize, preemption: usize) {
+        let (family, model) = (self.family, self.environment.model);
+        let (wave, state) = (
+            &mut self.hardware.waves[index],
+            &mut self.ledger.waves[index].state,
+        );
+        wave.enter(Site::RESTORE_ENTRY);
+        wave.forget_registers(family, self.layout.allocation);
+        if model.assumes(Assumption::RelaunchShowsSavedVgprs) {
+            wave.shown_vgprs = Some(state.allocation.vgprs);
+        }
+        if model.assumes(Assumption::StaleCaches) {
+            wave.memory.record.cells.drop_cached(Residence::VectorCache);
+            wave.memory
+                .scratch
+                .cells
+                .drop_cached(Residence::VectorCache);
+        }
+        if family.has_driver_priority() {
+            let priority = self.inputs.noise(Noise::Priority, preemption, index);
+            wave.registers
+                .set_field(family.roles.system_priority, priority);
+            state
+                .registers
+                .set_field(family.roles.system_priority, priority);
+        }
+        self.checker(index, Site::RESTORE_ENTRY).relaunched();
+        (self.shaders[index].stage, self.shaders[index].entries) = (Stage::Fresh, 0);
+        self.visits[index] = Visit {
+            phase: Phase::Restoring,
+            ..Visit::default()
+        };
     }
 }
 
-/// The second level's code and data, and whether a debugger is attached.
-fn tma_contents(case: &Case, program: &Program, values: &Values) -> [u64; 3] {
-    let noise = |index| values.noise(0, 0, purpose::SECOND_LEVEL + index);
-    let is_debugging = noise(0) & 1;
-    if !case.second_level {
-        return [0, 0, is_debugging];
-    }
-    // Far from the first level, and at times with a low word of zero.
-    let far =
-        (case.tma() ^ 1 << 44) & (program.chip.user_address_limit() - 1) & !0xFFFF_FFFF | 1 << 32;
-    let low = if noise(1) % 4 == 0 {
-        0
-    } else {
-        noise(2) & 0xFFFF_FF00
+/// Makes `wave`, whose memory is used again, a wave whose shader has yet to run.
+fn launch(mut wave: Wave, index: usize, inputs: &Inputs) -> Wave {
+    let Inputs {
+        case,
+        family,
+        model,
+        ..
+    } = *inputs;
+    let (is_dynamic, lanes) = (case.is_dynamic(), case.lanes(family));
+    // The plainest values go with the plainest noise.
+    let noise = |noise, plain| match case.values {
+        Pattern::Linear => inputs.free_word(noise, 0, index, plain),
+        _ => inputs.noise(noise, 0, index),
     };
-    [
-        far | low,
-        noise(3) & (program.chip.user_address_limit() - 8),
-        is_debugging,
-    ]
+    wave.index = index;
+    wave.launch = Launch {
+        is_dynamic,
+        has_traps: !case.traps_off,
+        allows_replay: case.allow_replay,
+        status_noise: noise(Noise::Status, 0),
+        placement_noise: noise(Noise::Placement, 0x55),
+    };
+    wave.clock = inputs.noise(Noise::Clock, 0, index);
+    wave.allocation = case.allocation(family, model);
+    wave.release_vgprs();
+    wave.counters = Default::default();
+    wave.counters.counts_stores_as_loads = matches!(
+        family.counters,
+        Counters::Combined {
+            counts_stores: true,
+            ..
+        }
+    );
+    let (memory, reserve) = (
+        &mut wave.memory,
+        model.scratch_reserve_bytes() * u32::from(is_dynamic),
+    );
+    memory.record.reset(0);
+    (memory.reserve_bytes, memory.code, memory.has_cached_scalars) = (reserve * lanes, None, false);
+    memory.scratch.base = inputs.scratch_of(index);
+    memory
+        .scratch
+        .reset((reserve + STACK_BYTES) * lanes * u32::from(memory.scratch.base != Value::ZERO));
+    wave
+}
+
+fn environment<'a>(program: &'a Program, inputs: &Inputs<'a>) -> Environment<'a> {
+    let is_debugging = inputs.values.noise(0, 0, purpose::SECOND_LEVEL) as u32 & 1;
+    let flags = inputs.free_word(Noise::TmaFlags, 0, 0, is_debugging | 6)
+        & if inputs.family.traps.has_sampling {
+            7
+        } else {
+            1
+        };
+    let second_level = inputs.case.second_level.then(|| SecondLevel {
+        code: inputs.address(AddressKind::SecondLevelCode, 0),
+        data: inputs.address(AddressKind::SecondLevelData, 0),
+    });
+    Environment::new(
+        program,
+        inputs.model,
+        inputs.address(AddressKind::Tma, 0),
+        flags,
+        second_level,
+    )
+}
+
+fn check_size(program: &Program) -> Observation {
+    let (mut observation, bytes) = (Observation::default(), 4 * program.first_level_words as u64);
+    if bytes > TMA_OFFSET_BYTES {
+        let site = program
+            .instructions()
+            .take_while(|site| 4 * u64::from(site.0) <= TMA_OFFSET_BYTES)
+            .last()
+            .unwrap_or_default();
+        let message = format!(
+            "the handler has {bytes} bytes, and the driver puts the TMA over all from {TMA_OFFSET_BYTES} on"
+        );
+        let damage = Damage {
+            extent: ((bytes - TMA_OFFSET_BYTES) / 4) as u32,
+            ..Damage::ONCE
+        };
+        observation.report(
+            Fault::new(Check::OutsideCode, "size", 0, site, message).with(Part::Whole, damage),
+        );
+    }
+    observation
 }

@@ -4,31 +4,21 @@ use std::hash::{Hash, Hasher};
 
 use xxhash_rust::xxh3::Xxh3Default;
 
-use super::{Choices, Machine, Phase};
-use crate::fault::{Abort, Check, Fault};
-use crate::program::Site;
-use crate::registers::flags;
-use crate::tally::Tally;
-use crate::word::set_bits;
+use super::state::{Idlers, Machine, Spin};
+use crate::hardware::Recorder;
+use crate::vocabulary::{Abort, Check, Choices, Fault, Phase, Site, set_bits};
 
 /// A polling loop that changes registers is let off the scheduler's list after this many rounds.
 const PATIENCE: u32 = 64;
+/// Every so many instructions, the next few are watched for a state that repeats.
+const PROBE_PERIOD: u32 = 16_384;
+const PROBE_LENGTH: u32 = 64;
 
-/// A bit for each wave that has polled in vain since anything last happened.
-#[derive(Clone, Copy, Debug, Default, Hash)]
-pub(super) struct Idlers {
-    polling: u64,
-    /// It went round with no change at all, so it would do so for ever.
-    parked: u64,
-    /// It may be counting towards something. It runs again when nothing else can.
-    weary: u64,
-}
-
-#[derive(Clone, Copy, Debug, Default, Hash)]
-pub(super) struct Spin {
-    rounds: u32,
-    distance_to_events: u32,
-    digest: Option<u64>,
+/// Where a stuck wave is, and what it waits for.
+struct Blocked {
+    class: &'static str,
+    site: Option<Site>,
+    text: String,
 }
 
 impl Machine<'_> {
@@ -36,18 +26,21 @@ impl Machine<'_> {
         if self.is_over {
             return Choices::default();
         }
-        let can_run = (0..self.lives.len()).fold(0, |waves, wave| {
+        let can_run = (0..self.visits.len()).fold(0, |waves, wave| {
             waves | u64::from(self.can_run(wave)) << wave
         });
         let Idlers { parked, weary, .. } = self.idlers;
         let (waves, event) = (
             can_run & !(parked | weary),
-            self.unfired_events() != 0 && self.due_event().is_some(),
+            self.has_unfired_events() && self.due_event().is_some(),
         );
         if waves != 0 || event {
             return Choices { waves, event };
         }
-        let waves = if self.pool_waiter().is_some() {
+        let is_help_coming = self.hardware.barriers.is_completion_in_flight()
+            || self.pool_waiter().is_some()
+            || self.halted_waiter().is_some();
+        let waves = if is_help_coming {
             0
         } else {
             can_run & weary & !parked
@@ -71,32 +64,45 @@ impl Machine<'_> {
     }
 
     fn awaits_group(&self, wave: usize) -> bool {
-        self.lives[wave].awaits_group
-            && set_bits(self.hardware.barriers.siblings(wave))
-                .any(|sibling| self.phase(sibling) != Phase::Saving)
+        self.visits[wave].awaits_group && !self.has_group_asked(wave)
+    }
+
+    fn idle_without_request(&self) -> impl Iterator<Item = usize> {
+        set_bits(self.idlers.parked | self.idlers.weary)
+            .filter(|&wave| !self.has_save_request(wave))
     }
 
     /// The waves that hold the pool finish in the end, unless a save request has stopped them too.
     fn pool_waiter(&self) -> Option<usize> {
-        let is_saving = |wave: usize| self.ledger.waves[wave].state.requests() & flags::SAVE != 0;
-        set_bits(self.idlers.parked | self.idlers.weary).find(|&wave| {
-            self.hardware.pool.is_crowded() && self.lives[wave].refusals != 0 && !is_saving(wave)
+        self.idle_without_request()
+            .find(|&wave| self.hardware.pool.is_crowded() && self.visits[wave].refusals != 0)
+    }
+
+    /// A halted wave may wait in the handler for its save, however long that takes.
+    fn halted_waiter(&self) -> Option<usize> {
+        self.idle_without_request().find(|&wave| {
+            self.phase(wave) == Phase::Trapped
+                && self.ledger.waves[wave].state.is_halted(self.family)
         })
     }
 
-    pub(super) fn next_event(&mut self, tally: &mut Tally) -> Result<(), Abort> {
+    pub(super) fn next_event(&mut self, recorder: &mut Recorder) -> Result<(), Abort> {
         let unfinished = self.waves_where(|phase| !matches!(phase, Phase::Saved | Phase::Ended));
         let saved = self.waves_where(|phase| phase == Phase::Saved);
         if let Some((index, event)) = self.due_event() {
-            self.fire(index, event, tally);
+            self.fire(index, event, recorder);
+        } else if self.hardware.barriers.is_completion_in_flight() {
+            self.hardware.barriers.land_completion();
         } else if let Some(waiter) = self.pool_waiter() {
-            self.release_pool(waiter, tally);
+            self.release_pool(waiter, recorder);
+        } else if let Some(waiter) = self.halted_waiter() {
+            self.request_save(waiter, recorder);
         } else if unfinished == 0 && saved != 0 {
-            self.relaunch(tally);
+            self.relaunch(recorder);
         } else {
             let is_done = saved == 0
                 && self.waves_where(Phase::is_in_handler) == 0
-                && (unfinished == 0 || self.preemption >= self.case.preemptions.len());
+                && (unfinished == 0 || self.script().is_none());
             self.is_over = true;
             if !is_done {
                 return Err(self.stuck(unfinished));
@@ -111,7 +117,7 @@ impl Machine<'_> {
     }
 
     pub(super) fn spin_of(&self, wave: usize) -> Option<Spin> {
-        (self.idlers.polling >> wave & 1 == 1).then_some(self.lives[wave].spin)
+        (self.idlers.polling >> wave & 1 == 1).then_some(self.visits[wave].spin)
     }
 
     /// Notes a round of a polling loop. Returns whether the wave should give way.
@@ -122,22 +128,20 @@ impl Machine<'_> {
             .filter(|last| last.distance_to_events == distance_to_events);
         self.idlers.polling |= 1 << index;
         let Some(last) = last else {
-            self.lives[index].spin = Spin {
+            self.visits[index].spin = Spin {
                 distance_to_events,
                 ..Spin::default()
             };
             return false;
         };
-        let mut hasher = Xxh3Default::new();
         let wave = &self.hardware.waves[index];
-        (wave.pc, &wave.scalars, &wave.vgprs).hash(&mut hasher);
-        let digest = Some(hasher.finish());
+        let digest = Some(digest((wave.pc, &wave.scalars, &wave.vectors)));
         let spin = Spin {
             rounds: last.rounds + 1,
             distance_to_events,
             digest,
         };
-        self.lives[index].spin = spin;
+        self.visits[index].spin = spin;
         self.idlers.parked |= u64::from(digest == last.digest) << index;
         self.idlers.weary |= u64::from(spin.rounds >= PATIENCE) << index;
         (self.idlers.parked | self.idlers.weary) >> index & 1 == 1
@@ -145,31 +149,71 @@ impl Machine<'_> {
 
     /// Enough for a handler that moved one word at a time.
     pub(super) fn instruction_budget(&self) -> u32 {
-        let dwords = self.case.lds_bytes / 4 + self.setting.chip.max_vgprs * self.case.wave_size;
-        50_000 + 8 * dwords
+        let allocation = self.layout.allocation;
+        50_000
+            + 8 * (self.case.lds_bytes / 4
+                + (self.family.files.max_vgprs + allocation.acc_vgprs) * allocation.lanes)
     }
 
-    pub(super) fn out_of_budget(&mut self, wave: usize) -> Abort {
-        let budget = self.instruction_budget();
-        let message = format!("wave {wave} is still in this loop after {budget} instructions");
+    #[inline]
+    pub(super) fn instructions_until_probe(&self, wave: usize) -> u32 {
+        match self.visits[wave].instructions {
+            count @ ..PROBE_PERIOD => PROBE_PERIOD - count,
+            count if count % PROBE_PERIOD < PROBE_LENGTH => 1,
+            count => PROBE_PERIOD - count % PROBE_PERIOD,
+        }
+    }
+
+    /// Whether the wave, all by itself, has come back to a state that it was in.
+    pub(super) fn has_come_full_circle(&mut self, index: usize) -> bool {
+        let (visit, wave) = (&mut self.visits[index], &self.hardware.waves[index]);
+        let lds = &self.hardware.lds[self.hardware.barriers.group_of(index)];
+        let state = || {
+            digest((
+                &wave.scalars,
+                &wave.vectors,
+                wave.registers,
+                wave.clock,
+                &wave.memory,
+                lds,
+            ))
+        };
+        match visit.instructions % PROBE_PERIOD {
+            _ if visit.instructions < PROBE_PERIOD => {}
+            0 => visit.probe = Some((wave.pc, state())),
+            1..=PROBE_LENGTH => {
+                return visit
+                    .probe
+                    .is_some_and(|(pc, earlier)| pc == wave.pc && earlier == state());
+            }
+            _ => {}
+        }
+        false
+    }
+
+    pub(super) fn endless(&mut self, wave: usize) -> Abort {
+        let message = format!(
+            "wave {wave} is still in this loop after {} instructions",
+            self.visits[wave].instructions
+        );
         let site = self.hardware.waves[wave].trail.last_loop;
-        self.faults
+        self.observation
             .fatal(Fault::new(Check::Endless, "loop", wave, site, message))
     }
 
     fn stuck(&mut self, unfinished: u64) -> Abort {
-        let mut stands: Vec<(usize, Stand)> = set_bits(unfinished)
-            .map(|wave| (wave, self.stand(wave)))
+        let mut waves: Vec<(usize, Blocked)> = set_bits(unfinished)
+            .map(|wave| (wave, self.blocked(wave)))
             .collect();
         // A wave that spins is more likely the cause than one that waits for it.
-        stands.sort_by_key(|(wave, stand)| {
+        waves.sort_by_key(|(wave, blocked)| {
             (
-                stand.site.is_none(),
+                blocked.site.is_none(),
                 self.idlers.parked >> wave & 1 == 0,
-                stand.site,
+                blocked.site,
             )
         });
-        let (wave, first) = &stands[0];
+        let (wave, first) = &waves[0];
         let message = format!("nothing can go on: wave {wave} {}", first.text);
         let mut fault = Fault::new(
             Check::Stuck,
@@ -178,19 +222,18 @@ impl Machine<'_> {
             first.site.unwrap_or_default(),
             message,
         );
-        for (wave, stand) in &stands[1..] {
-            match stand.site {
-                Some(site) => fault = fault.noting(*wave, site, stand.text.clone()),
-                None => fault.message += &format!("; wave {wave} {}", stand.text),
+        for (wave, blocked) in &waves[1..] {
+            match blocked.site {
+                Some(site) => fault = fault.noting(*wave, site, blocked.text.clone()),
+                None => fault.message += &format!("; wave {wave} {}", blocked.text),
             }
         }
-        self.faults.fatal(fault)
+        self.observation.fatal(fault)
     }
 
-    fn stand(&self, index: usize) -> Stand {
+    fn blocked(&self, index: usize) -> Blocked {
         let wave = &self.hardware.waves[index];
-        let has_save = self.ledger.waves[index].state.requests() & flags::SAVE != 0;
-        let pending = if has_save {
+        let pending = if self.has_save_request(index) {
             ", with a save request pending"
         } else {
             ""
@@ -209,14 +252,18 @@ impl Machine<'_> {
                     "waits for {barrier}, which has {} of {} signals",
                     counts.signals, counts.members
                 );
-                (barrier.class(), Some(wave.pc), text)
+                (
+                    barrier.class(),
+                    Some(wave.waits_at_barrier.unwrap_or(wave.pc)),
+                    text,
+                )
             }
             None if self.awaits_group(index) => (
                 "save message",
                 Some(wave.pc),
                 "waits for its group to send the save message".to_owned(),
             ),
-            None if self.lives[index].refusals != 0 => (
+            None if self.visits[index].refusals != 0 => (
                 "allocation",
                 Some(wave.trail.last_loop),
                 "retries an allocation for ever".to_owned(),
@@ -227,7 +274,7 @@ impl Machine<'_> {
                 "goes round this loop for ever".to_owned(),
             ),
         };
-        Stand {
+        Blocked {
             class,
             site,
             text: text + pending,
@@ -235,9 +282,8 @@ impl Machine<'_> {
     }
 }
 
-/// Where a stuck wave is, and what it waits for.
-struct Stand {
-    class: &'static str,
-    site: Option<Site>,
-    text: String,
+fn digest(state: impl Hash) -> u64 {
+    let mut hasher = Xxh3Default::new();
+    state.hash(&mut hasher);
+    hasher.finish()
 }

@@ -1,163 +1,265 @@
-//! Lowers loads and stores. Their mnemonics spell out direction and size.
+//! Lowers loads, stores and atomics. Their mnemonics spell out direction and size.
 
 use cwsr_isa::{Field, Format};
 
-use super::op::{Access, Addressing, Bank, Half, Kind, Part, ScalarLoad, Vgpr};
-use super::operand::{NULL, Operands, register};
+use super::meaning;
+use super::op::{
+    Access, Addressing, CacheControl, Destination, Direction, Half, Kind, Message, Part, Position,
+    ScalarAccess, Source, System, Vgpr,
+};
+use super::operand::Operands;
+use crate::vocabulary::Slot;
 
 /// What the words of a mnemonic say, as in `ds_load_2addr_stride64_b32`.
 struct Shape {
     is_store: bool,
     by_lane: bool,
+    to_lds: bool,
     /// For two-address LDS instructions, the elements that one unit of offset stands for.
     pair_stride: Option<i32>,
     dwords: u8,
     part: Part,
 }
 
-fn shape(mnemonic: &str) -> Option<Shape> {
-    let (is_store, rest) = match mnemonic.split_once("_load_") {
-        Some((_, rest)) => (false, rest),
-        None => (true, mnemonic.split_once("_store_")?.1),
-    };
-    let mut shape = Shape {
-        is_store,
+impl Shape {
+    const DWORD: Shape = Shape {
+        is_store: true,
         by_lane: false,
+        to_lds: false,
         pair_stride: None,
-        dwords: 0,
+        dwords: 1,
         part: Part::DWORD,
     };
-    for word in rest.split('_') {
-        match word {
-            "addtid" => shape.by_lane = true,
-            "2addr" => shape.pair_stride = Some(1),
-            "stride64" => shape.pair_stride = Some(64),
-            "d16" => shape.part.half = Some(Half::Low),
-            "hi" => shape.part.half = Some(Half::High),
-            _ => {
-                let bits: u16 = word.strip_prefix(['b', 'u', 'i'])?.parse().ok()?;
-                shape.part.signed = word.starts_with('i');
-                shape.part.bytes = (bits / 8).min(4) as u8;
-                shape.dwords = bits.div_ceil(32) as u8;
+
+    fn of(mnemonic: &str) -> Option<Shape> {
+        let (is_store, rest) = match mnemonic.split_once("_load_") {
+            Some((_, rest)) => (false, rest),
+            None => (true, mnemonic.split_once("_store_")?.1),
+        };
+        let mut shape = Shape {
+            is_store,
+            dwords: 0,
+            ..Shape::DWORD
+        };
+        for word in rest.split('_') {
+            match word {
+                "addtid" => shape.by_lane = true,
+                "lds" => shape.to_lds = true,
+                "2addr" => shape.pair_stride = Some(1),
+                "stride64" => shape.pair_stride = Some(64),
+                "d16" => shape.part.half = Some(Half::Low),
+                "hi" => shape.part.half = Some(Half::High),
+                "dword" => shape.dwords = 1,
+                _ if word.starts_with("dwordx") => shape.dwords = word[6..].parse().ok()?,
+                _ => {
+                    let bits: u16 = word.strip_prefix(['b', 'u', 'i'])?.parse().ok()?;
+                    shape.part.signed = word.starts_with('i');
+                    shape.part.bytes = (bits / 8).min(4) as u8;
+                    shape.dwords = bits.div_ceil(32) as u8;
+                }
             }
         }
+        (shape.dwords > 0).then_some(shape)
     }
-    (shape.dwords > 0).then_some(shape)
 }
 
 pub(super) fn lower(operands: &Operands) -> Option<Kind> {
-    match operands.mnemonic() {
-        "ds_nop" => return Some(Kind::DsNop),
-        "global_inv" => {
-            return Some(Kind::CacheControl {
-                counts_as_store: false,
-            });
+    let cache = |counts_as_store| Some(Kind::Cache(CacheControl::Vector { counts_as_store }));
+    let unknown_modifiers = [Field::ScaleOffset, Field::Tfe, Field::Gds];
+    match operands.mnemonic {
+        "ds_nop" => Some(Kind::DsNop),
+        "global_inv" | "buffer_inv" | "buffer_invl2" | "buffer_gl0_inv" | "buffer_gl1_inv"
+        | "buffer_wbinvl1" | "buffer_wbinvl1_vol" => cache(false),
+        "global_wb" | "global_wbinv" | "buffer_wbl2" => cache(true),
+        "s_dcache_wb" | "s_dcache_wb_vol" => Some(Kind::Cache(CacheControl::WriteBackScalar)),
+        "s_memtime" | "s_memrealtime" => {
+            let destination = Destination::register(operands.written(Field::Sdata, 2)?, true);
+            Some(Kind::System(System::Ask {
+                destination,
+                message: Message::Clock,
+            }))
         }
-        "global_wb" | "global_wbinv" => {
-            return Some(Kind::CacheControl {
-                counts_as_store: true,
-            });
+        name if name.starts_with("cluster_") || name.starts_with("s_scratch") => None,
+        _ if unknown_modifiers
+            .into_iter()
+            .any(|field| operands.is_set(field)) =>
+        {
+            None
         }
-        name if name.starts_with("cluster_") => return None,
-        _ if operands.is_set(Field::ScaleOffset) || operands.is_set(Field::Tfe) => return None,
-        _ => {}
-    }
-    let shape = shape(operands.mnemonic())?;
-    match operands.0.format() {
-        Format::Smem => scalar_load(operands, &shape).map(Kind::ScalarLoad),
-        _ if shape.dwords > 4 => None,
-        _ => access(operands, &shape).map(Kind::Access),
+        name => match (operands.instruction.format(), Shape::of(name)) {
+            (Format::Smem, shape) => scalar_access(operands, &shape?),
+            (_, Some(shape)) => access(operands, &shape).map(Kind::Access),
+            (_, None) => atomic(operands).map(Kind::Access),
+        },
     }
 }
 
-fn scalar_load(operands: &Operands, shape: &Shape) -> Option<ScalarLoad> {
-    let is_buffer = operands.mnemonic().starts_with("s_buffer");
-    Some(ScalarLoad {
-        destination: operands.written(Field::Sdata, shape.dwords)?,
+fn scalar_access(operands: &Operands, shape: &Shape) -> Option<Kind> {
+    let is_buffer = operands.mnemonic.starts_with("s_buffer");
+    let offset = operands.signed_offset(operands.family.memory.scalar_offset_bits)?;
+    // Older chips have bits that say what the offset field is, and whether a register is added.
+    let (register_offset, offset_bytes) = match operands.raw(Field::Imm) {
+        None => (operands.source(Field::Soffset, false)?, offset),
+        Some(has_immediate) if operands.is_set(Field::Soe) => (
+            operands.source(Field::Soffset, false)?,
+            offset * has_immediate as i32,
+        ),
+        Some(0) => (operands.source(Field::Offset, false)?, 0),
+        Some(_) => (Source::ZERO, offset),
+    };
+    let base = operands.register(
+        2 * operands.raw(Field::Sbase)?,
+        if is_buffer { 4 } else { 2 },
+    )?;
+    let names_exec = [base, register_offset.low]
+        .iter()
+        .any(|slot| matches!(*slot, Slot::EXEC | Slot::EXEC_HI));
+    if names_exec && operands.family.memory.restricts_exec {
+        return Some(Kind::Forbidden("takes a scalar load's address from EXEC"));
+    }
+    Some(Kind::ScalarAccess(ScalarAccess {
+        is_store: shape.is_store,
+        data: operands.written(Field::Sdata, shape.dwords)?,
         dwords: shape.dwords,
         part: shape.part,
-        base: register(
-            2 * operands.raw(Field::Sbase)?,
-            if is_buffer { 4 } else { 2 },
-        )?,
+        base,
         is_buffer,
-        register_offset: operands.source(Field::Soffset, false)?,
-        offset_bytes: operands.signed_offset()?,
-        is_near: operands.is_near(),
-    })
+        register_offset,
+        offset_bytes,
+        // The scalar cache is the only one that a store can stay in.
+        is_near: if shape.is_store {
+            !operands.is_set(Field::Glc)
+        } else {
+            operands.is_near(false)
+        },
+    }))
 }
 
 fn access(operands: &Operands, shape: &Shape) -> Option<Access> {
-    let format = operands.0.format();
-    let register = |field, bank: Bank| Some(bank.vgpr(operands.vgpr(field)?));
+    let format = operands.instruction.format();
     let first = match format {
-        Format::Buffer => register(Field::Vdata, Bank::Destination)?,
-        _ if !shape.is_store => register(Field::Vdst, Bank::Destination)?,
-        Format::Ds => register(Field::Data0, Bank::Source1)?,
-        _ => register(Field::Vdata, Bank::Source1)?,
+        Format::Buffer => operands.vgpr(Field::Vdata, Position::Destination)?,
+        _ if !shape.is_store => operands.vgpr(Field::Vdst, Position::Destination)?,
+        Format::Ds => operands.vgpr(Field::Data0, Position::Source1)?,
+        _ => operands.vgpr(Field::Vdata, Position::Source1)?,
     };
-    let after = |vgpr: Vgpr, count: u8| Vgpr {
-        number: vgpr.number + u16::from(count),
-        ..vgpr
-    };
-    let lds_offset = |field| operands.raw(field).map(|bits| bits as i32);
+    let unsigned = |field| operands.raw(field).map(|bits| bits as i32);
     let elements = match (format, shape.pair_stride) {
         (Format::Ds, Some(stride)) => {
             let unit = stride * 4 * i32::from(shape.dwords);
-            let second = if shape.is_store {
-                register(Field::Data1, Bank::Source2)?
-            } else {
-                after(first, shape.dwords)
+            let second = match shape.is_store {
+                true => operands.vgpr(Field::Data1, Position::Source2)?,
+                false => first.plus(shape.dwords),
             };
-            let offsets = [lds_offset(Field::Offset0)?, lds_offset(Field::Offset1)?];
-            vec![(first, unit * offsets[0]), (second, unit * offsets[1])]
+            vec![
+                (first, unit * unsigned(Field::Offset0)?),
+                (second, unit * unsigned(Field::Offset1)?),
+            ]
         }
-        (Format::Ds, None) => {
-            vec![(
-                first,
-                lds_offset(Field::Offset0)? | lds_offset(Field::Offset1)? << 8,
-            )]
-        }
-        _ => vec![(first, operands.signed_offset()?)],
+        (Format::Ds, None) => vec![(first, unsigned(Field::Offset)?)],
+        (Format::Buffer, _) => vec![(first, operands.signed_offset(24)?)],
+        _ => vec![(
+            first,
+            operands.signed_offset(operands.family.memory.global_offset_bits)?,
+        )],
     };
     let dwords: Vec<(Vgpr, i32)> = (elements.into_iter())
         .flat_map(|(vgpr, offset)| {
-            (0..shape.dwords).map(move |dword| (after(vgpr, dword), offset + 4 * i32::from(dword)))
+            (0..shape.dwords).map(move |dword| (vgpr.plus(dword), offset + 4 * i32::from(dword)))
         })
         .collect();
     let mut data = [(first, 0); 4];
     data.get_mut(..dwords.len())?.copy_from_slice(&dwords);
+    let direction = match shape.to_lds || operands.is_set(Field::Lds) {
+        true if shape.is_store || shape.dwords > 1 || shape.part != Part::DWORD => return None,
+        true => Direction::LoadToLds,
+        false if shape.is_store => Direction::Store,
+        false => Direction::Load,
+    };
     Some(Access {
         addressing: addressing(operands, shape)?,
-        is_store: shape.is_store,
+        direction,
         part: shape.part,
         dwords: dwords.len() as u8,
         data,
-        is_near: operands.is_near(),
+        is_near: operands.is_near(shape.is_store),
         is_flat: format == Format::Flat,
     })
 }
 
+fn atomic(operands: &Operands) -> Option<Access> {
+    let (format, mnemonic) = (operands.instruction.format(), operands.mnemonic);
+    let name = mnemonic
+        .strip_prefix("ds_")
+        .or_else(|| Some(mnemonic.split_once("_atomic_")?.1))?;
+    let (operation, kind) = name.rsplit_once('_')?;
+    let returns = operation.ends_with("_rtn")
+        || operands.is_set(Field::Glc)
+        || operands.raw(Field::Th).is_some_and(|hint| hint & 1 == 1);
+    let operation = operation.trim_end_matches("_rtn");
+    let meaning = meaning::atomic(operation, kind)?;
+    let dwords = if kind.ends_with("64") { 2 } else { 1 };
+    let access = access(
+        operands,
+        &Shape {
+            dwords,
+            ..Shape::DWORD
+        },
+    )?;
+    let first = access.data[0].0;
+    let second = match format {
+        _ if !operation.starts_with("cmp") && operation != "mskor" => None,
+        Format::Ds => Some(operands.vgpr(Field::Data1, Position::Source2)?),
+        _ => Some(first.plus(dwords)),
+    };
+    let result = match format {
+        _ if !returns => None,
+        Format::Buffer => Some(first),
+        _ => Some(operands.vgpr(Field::Vdst, Position::Destination)?),
+    };
+    Some(Access {
+        direction: Direction::Atomic {
+            meaning,
+            second,
+            result,
+        },
+        ..access
+    })
+}
+
 fn addressing(operands: &Operands, shape: &Shape) -> Option<Addressing> {
-    let vgpr = operands.vgpr(Field::Vaddr)?;
-    Some(match operands.0.format() {
+    let vgpr = operands.vgpr(Field::Vaddr, Position::Source0)?;
+    Some(match operands.instruction.format() {
         Format::Ds if shape.by_lane => Addressing::LdsByLane,
         Format::Ds => Addressing::Lds { vgpr },
         Format::Scratch => Addressing::Scratch {
             offset: operands.source(Field::Saddr, false)?,
             vgpr: operands.is_set(Field::Sve).then_some(vgpr),
         },
-        Format::Buffer => Addressing::Buffer {
-            descriptor: register(operands.raw(Field::Rsrc)?, 4)?,
-            offset: operands.source(Field::Soffset, false)?,
-            vgpr,
-            has_index: operands.is_set(Field::Idxen),
-            has_offset: operands.is_set(Field::Offen),
-        },
+        Format::Buffer => {
+            let has_index = operands.is_set(Field::Idxen);
+            // An encoding of two words has room only for the descriptor's number divided by 4.
+            let scale = if operands.instruction.size_words() == 2 {
+                4
+            } else {
+                1
+            };
+            Addressing::Buffer {
+                descriptor: operands.register(scale * operands.raw(Field::Rsrc)?, 4)?,
+                offset: operands.source(Field::Soffset, false)?,
+                index: has_index.then_some(vgpr),
+                vgpr: operands
+                    .is_set(Field::Offen)
+                    .then_some(vgpr.plus(has_index.into())),
+            }
+        }
         _ => {
-            let base = match operands.raw(Field::Saddr).unwrap_or(NULL) {
-                NULL => None,
-                code => Some(register(code, 2)?),
+            let base = match operands
+                .raw(Field::Saddr)
+                .filter(|&code| code != operands.family.memory.no_base)
+            {
+                Some(code) => Some(operands.register(code, 2)?),
+                None => None,
             };
             match shape.by_lane {
                 true => Addressing::GlobalByLane { base: base? },

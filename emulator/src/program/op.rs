@@ -1,21 +1,17 @@
 //! Instructions in the form that execution wants: operands resolved, meaning attached.
 
-use super::Site;
-use crate::registers::{Hwreg, Slot, state};
+use super::meaning::Meaning;
+use crate::vocabulary::{Bits, Site, Slot};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Op {
     pub kind: Kind,
     pub size_words: u32,
-    /// The scalar registers that it names, none of which may be the target of a load in flight.
-    pub touched: u128,
-    /// The SGPR pairs that it reads and writes in an ALU, for the hazard check.
-    pub pairs_read: u64,
-    pub pairs_written: u64,
+    /// Bits of [`crate::family::sort`].
+    pub sorts: u32,
 }
 
 #[derive(Clone, Debug)]
-#[repr(u8)]
 pub(crate) enum Kind {
     Scalar(ScalarOp),
     /// The result goes to EXEC, and `destination` gets EXEC as it was before or is after.
@@ -25,32 +21,46 @@ pub(crate) enum Kind {
     },
     IndexedMove(IndexedMove),
     Branch(Branch),
-    Nop,
+    /// With the wait states that it makes.
+    Nop(u32),
     DsNop,
     Wait(Wait),
     WaitAlu(u16),
-    ScalarLoad(ScalarLoad),
+    ScalarAccess(ScalarAccess),
     VectorMove(VectorMove),
-    Rows(RowOp),
+    Swap([Vgpr; 2]),
     Lanes(LaneOp),
     /// `lane` is `None` for the first active one.
     ReadLane {
         destination: Slot,
-        source: u8,
+        source: Vgpr,
         lane: Option<Source>,
     },
     WriteLane {
-        destination: u8,
+        destination: Vgpr,
         source: Source,
         lane: Source,
     },
+    ClearException,
     Access(Access),
-    CacheControl {
-        counts_as_store: bool,
+    Cache(CacheControl),
+    /// Sets the bit that skips vector instructions to bit `bit` of `source`.
+    SetSkip {
+        source: Source,
+        bit: Source,
     },
+    /// Sets those that are given: the mode bit, the index in M0 and the operands that it goes to.
+    SetIndexing {
+        is_on: Option<bool>,
+        index: Option<Source>,
+        operands: Option<u8>,
+    },
+    ReadClock(Destination),
     System(System),
     /// `s_code_end`.
-    Illegal,
+    Padding,
+    /// The guide forbids it, for this reason.
+    Forbidden(&'static str),
     Unmodelled,
 }
 
@@ -73,7 +83,7 @@ impl Source {
         }
     }
 
-    pub fn register(low: Slot, wide: bool) -> Source {
+    pub const fn register(low: Slot, wide: bool) -> Source {
         let high = if wide { low.plus(1) } else { Slot::ZERO };
         Source {
             low,
@@ -83,19 +93,17 @@ impl Source {
     }
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Destination {
     pub low: Slot,
     pub high: Slot,
 }
 
 impl Destination {
-    pub const NONE: Destination = Destination {
-        low: Slot::SINK,
-        high: Slot::SINK,
-    };
+    pub const NONE: Destination = Destination::register(Slot::SINK, false);
+    pub const EXEC: Destination = Destination::register(Slot::EXEC, true);
 
-    pub fn register(low: Slot, wide: bool) -> Destination {
+    pub const fn register(low: Slot, wide: bool) -> Destination {
         Destination {
             low,
             high: if wide { low.plus(1) } else { Slot::SINK },
@@ -103,30 +111,16 @@ impl Destination {
     }
 }
 
-/// From two operands and SCC to a result and SCC.
-pub(crate) type ScalarFunction = fn(u64, u64, bool) -> (u64, bool);
-
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct ScalarOp {
-    pub function: ScalarFunction,
+    pub meaning: Meaning,
     pub a: Source,
     pub b: Source,
     pub destination: Destination,
     pub scc_in: Slot,
     pub scc_out: Slot,
-    pub spread: Spread,
-}
-
-/// How undefined bits of the operands reach the result.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Spread {
-    /// Each result bit depends on at most one bit of each operand.
-    Bitwise,
-    /// Each result bit is a bit of `a`, and `b` says which.
-    Steered,
-    /// A bit affects its own place and those above.
-    Upward,
-    Everywhere,
+    /// Each half of a result comes from the same half of the operands.
+    pub keeps_halves_apart: bool,
 }
 
 /// What M0 adds to the register numbers of a move.
@@ -136,7 +130,7 @@ pub(crate) enum Indexing {
     Source,
     Destination,
     Both,
-    /// M0[9:0] to the source and M0[25:16] to the destination.
+    /// Bits 9:0 to the source and bits 25:16 to the destination.
     Split,
 }
 
@@ -177,7 +171,7 @@ pub(crate) enum Condition {
 }
 
 /// The values that the counters must fall to. [`Wait::ANY`] leaves a counter alone.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Wait {
     pub loads: u32,
     pub stores: u32,
@@ -205,8 +199,15 @@ impl Wait {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct ScalarLoad {
-    pub destination: Slot,
+pub(crate) enum CacheControl {
+    Vector { counts_as_store: bool },
+    WriteBackScalar,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct ScalarAccess {
+    pub is_store: bool,
+    pub data: Slot,
     pub dwords: u8,
     pub part: Part,
     /// An address, or with `is_buffer` the first register of a descriptor.
@@ -241,88 +242,85 @@ impl Part {
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum VectorSource {
-    Vgpr(u8),
+    Vgpr(Vgpr),
     Scalar(Source),
+    /// A mask of the lanes below each lane.
+    LanesBelow,
 }
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct VectorMove {
-    pub destination: u8,
+    pub destination: Vgpr,
     pub source: VectorSource,
     pub indexing: Indexing,
 }
 
-/// Half a wave64 register, or all of a wave32 one.
-pub(crate) type Lanes = [u32; 32];
-pub(crate) type RowFunction = fn(&Lanes, &Lanes, &Lanes) -> Lanes;
-
-/// A 32-bit operation that treats all lanes alike, and so runs a row at a time.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct RowOp {
-    /// If set, the third source is this half of the mask of the lanes below each lane.
-    pub lanes_below: Option<Half>,
-    pub function: RowFunction,
-    pub destination: u8,
-    pub sources: [VectorSource; 3],
-}
-
-/// From three operands and the lane's bit of a mask to a result and a mask bit.
-pub(crate) type LaneFunction = fn([u64; 3], bool) -> (u64, bool);
-
-/// An operation with masks or 64-bit operands, which runs a lane at a time.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct LaneOp {
-    pub function: LaneFunction,
-    pub destination: u8,
+    pub meaning: Meaning,
+    pub destination: Vgpr,
     pub destination_dwords: u8,
     pub sources: [VectorSource; 3],
     pub wide_sources: [bool; 3],
     /// A pair, of which wave32 uses the low half.
     pub mask_in: Source,
     pub mask_out: Slot,
-    /// The mask picks one of two sources, and the other may be undefined.
-    pub selects: bool,
+    /// The result goes to EXEC as well.
+    pub also_sets_exec: bool,
+    /// The result is the same whatever the two sources hold, if they are one register.
+    pub cancels: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Access {
     pub addressing: Addressing,
-    pub is_store: bool,
+    pub direction: Direction,
     pub part: Part,
     pub dwords: u8,
     /// For each dword, its register and its offset in bytes.
     pub data: [(Vgpr, i32); 4],
     /// Its scope lets a cache of the CU or shader engine answer.
     pub is_near: bool,
-    /// Flat instructions count on DScnt as well.
+    /// Flat instructions count as LDS accesses as well.
     pub is_flat: bool,
 }
 
-/// A VGPR field, with the operand position that picks its bank.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Direction {
+    Load,
+    Store,
+    /// From memory to the LDS address in M0.
+    LoadToLds,
+    Atomic {
+        meaning: Meaning,
+        second: Option<Vgpr>,
+        result: Option<Vgpr>,
+    },
+}
+
+/// A VGPR field, with the operand position that picks its bank or its index.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Vgpr {
     pub number: u16,
-    pub bank: Bank,
+    pub position: Position,
 }
 
-/// In the order of MODE.
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Bank {
+impl Vgpr {
+    pub fn plus(self, count: u8) -> Vgpr {
+        Vgpr {
+            number: self.number + u16::from(count),
+            ..self
+        }
+    }
+}
+
+/// In the order of the bank bits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Position {
     Destination,
     Source0,
     Source1,
     Source2,
-}
-
-impl Bank {
-    pub const SOURCES: [Bank; 3] = [Bank::Source0, Bank::Source1, Bank::Source2];
-
-    pub fn vgpr(self, number: u8) -> Vgpr {
-        Vgpr {
-            number: number.into(),
-            bank: self,
-        }
-    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -333,44 +331,27 @@ pub(crate) enum Addressing {
     /// Without a base, the VGPR starts a pair.
     Global {
         base: Option<Slot>,
-        vgpr: u8,
+        vgpr: Vgpr,
     },
     Scratch {
         offset: Source,
-        vgpr: Option<u8>,
+        vgpr: Option<Vgpr>,
     },
     Buffer {
         descriptor: Slot,
         offset: Source,
-        vgpr: u8,
-        has_index: bool,
-        has_offset: bool,
+        index: Option<Vgpr>,
+        vgpr: Option<Vgpr>,
     },
     LdsByLane,
     Lds {
-        vgpr: u8,
+        vgpr: Vgpr,
     },
 }
 
 impl Addressing {
     pub fn is_lds(self) -> bool {
         matches!(self, Self::LdsByLane | Self::Lds { .. })
-    }
-
-    /// The first address VGPR, and how many there are.
-    pub fn vgprs(self) -> (u8, u8) {
-        match self {
-            Self::GlobalByLane { .. } | Self::LdsByLane => (0, 0),
-            Self::Global { base, vgpr } => (vgpr, if base.is_some() { 1 } else { 2 }),
-            Self::Scratch { vgpr, .. } => (vgpr.unwrap_or(0), vgpr.is_some().into()),
-            Self::Buffer {
-                vgpr,
-                has_index,
-                has_offset,
-                ..
-            } => (vgpr, u8::from(has_index) + u8::from(has_offset)),
-            Self::Lds { vgpr } => (vgpr, 1),
-        }
     }
 }
 
@@ -379,11 +360,11 @@ impl Addressing {
 pub(crate) enum System {
     GetRegister {
         destination: Slot,
-        field: RegisterField,
+        field: Bits,
     },
     SetRegister {
         source: Source,
-        field: RegisterField,
+        field: Bits,
         form: SetForm,
     },
     SetBanks(u8),
@@ -393,16 +374,20 @@ pub(crate) enum System {
         tells_if_first: bool,
     },
     AwaitBarrier(Source),
+    /// Signals the one barrier and waits for it.
+    Meet,
     GetBarrier {
         destination: Slot,
         barrier: Source,
     },
     InitBarrier(Source),
+    /// A message that returns a value.
     Ask {
         destination: Destination,
         message: Message,
     },
-    Interrupt,
+    /// A message whose reply, if it has one, lands in EXEC.
+    Tell(Message),
     Sleep,
     /// Goes to `target`, counted from the next instruction if relative, and leaves a link.
     Jump {
@@ -410,24 +395,13 @@ pub(crate) enum System {
         is_relative: bool,
         link: Destination,
     },
-    Return(Source),
+    Return {
+        target: Source,
+        mode: Option<Source>,
+    },
     End {
         saved: bool,
     },
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct RegisterField {
-    pub register: Hwreg,
-    pub shift: u32,
-    /// In the register's own bit positions.
-    pub mask: u32,
-}
-
-impl RegisterField {
-    pub fn has_scc(self) -> bool {
-        self.register == Hwreg::State && self.mask & state::SCC != 0
-    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -435,14 +409,16 @@ pub(crate) enum SetForm {
     Plain,
     /// `s_setreg_imm32_b32`, which ignores the field for the bank bits.
     Immediate,
-    /// `s_sethalt` and `s_setprio`, which the next instruction does not see yet.
+    /// `s_sethalt` and `s_setprio`, which the next instruction may not see yet.
     Delayed,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Message {
+    Interrupt,
     /// Doorbell, dispatch or shader engine: some number that identifies nothing here.
     Identifier,
+    Clock,
     Tma,
     Tba,
     SaveWave,

@@ -3,42 +3,51 @@
 use cwsr_isa::{Field, Format};
 
 use super::op::{Destination, IndexedMove, Indexing, Kind, ScalarOp, Source};
-use super::operand::Operands;
-use super::scalar_table::{Scc, Semantics, semantics};
-use crate::registers::Slot;
+use super::operand::{Operands, cancels};
+use super::scalar_table::{Row, Scc, row};
+use crate::vocabulary::Slot;
 
 pub(super) fn lower(operands: &Operands) -> Option<Kind> {
-    let mnemonic = operands.mnemonic();
+    let mnemonic = operands.mnemonic;
     if mnemonic.starts_with("s_movrel") {
         return indexed_move(operands);
     }
     for (infix, keeps_old) in [("_saveexec", true), ("_wrexec", false)] {
         if mnemonic.contains(infix) {
-            let semantics = semantics(&mnemonic.replace(infix, ""))?;
-            let wide = semantics.0[0] == 2;
+            let row = row(&mnemonic.replace(infix, ""))?;
+            let wide = row.0[0] == 2;
             let sources = [
                 operands.source(Field::Ssrc0, wide)?,
                 Source::register(Slot::EXEC, wide),
             ];
             return Some(Kind::SaveExec {
-                op: build(operands, semantics, sources)?,
+                op: build(operands, row, sources)?,
                 keeps_old,
             });
         }
     }
-    let semantics = semantics(mnemonic)?;
-    let sources = sources(operands, semantics)?;
-    build(operands, semantics, sources).map(Kind::Scalar)
+    let row = row(mnemonic)?;
+    let sources = sources(operands, row)?;
+    build(operands, row, sources).map(Kind::Scalar)
 }
 
-fn sources(operands: &Operands, (sizes, ..): Semantics) -> Option<[Source; 2]> {
-    let mnemonic = operands.mnemonic();
+fn sources(operands: &Operands, (sizes, ..): Row) -> Option<[Source; 2]> {
+    let mnemonic = operands.mnemonic;
     let read = |field, dwords: u8| match dwords {
         0 => Some(Source::ZERO),
         _ => operands.source(field, dwords == 2),
     };
     let [_, a, b] = sizes;
-    let sources = match operands.0.format() {
+    let sources = match operands.instruction.format() {
+        Format::Sopk if mnemonic.starts_with("s_cmpk") => {
+            let immediate = operands.immediate()?;
+            let extended = if mnemonic.ends_with("i32") {
+                immediate as i16 as u32
+            } else {
+                immediate.into()
+            };
+            [read(Field::Sdst, a)?, Source::constant(extended.into())]
+        }
         // These do not care about the order, or want the immediate first.
         Format::Sopk => {
             let immediate = Source::constant(u64::from(operands.immediate()? as i16 as u32));
@@ -51,17 +60,19 @@ fn sources(operands: &Operands, (sizes, ..): Semantics) -> Option<[Source; 2]> {
         _ => [read(Field::Ssrc0, a)?, read(Field::Ssrc1, b)?],
     };
     // The idioms whose result does not depend on the register, defined or not.
-    let cancels = ["s_xor", "s_xnor", "s_sub", "s_cmp_", "s_and_not1"];
-    if sources[0] == sources[1] && cancels.iter().any(|start| mnemonic.starts_with(start)) {
+    if sources[0] == sources[1] && cancels(mnemonic) {
         return Some([Source::ZERO; 2]);
     }
     Some(sources)
 }
 
-fn build(operands: &Operands, semantics: Semantics, [a, b]: [Source; 2]) -> Option<ScalarOp> {
-    let (sizes, scc, spread, function) = semantics;
+fn build(operands: &Operands, row: Row, [a, b]: [Source; 2]) -> Option<ScalarOp> {
+    let (sizes, scc, meaning) = row;
+    let bitwise = [
+        "mov", "cmov", "cselect", "and", "or", "xor", "nand", "nor", "xnor", "not",
+    ];
     Some(ScalarOp {
-        function,
+        meaning,
         a,
         b,
         destination: match sizes[0] {
@@ -78,12 +89,14 @@ fn build(operands: &Operands, semantics: Semantics, [a, b]: [Source; 2]) -> Opti
         } else {
             Slot::SINK
         },
-        spread,
+        keeps_halves_apart: bitwise
+            .iter()
+            .any(|stem| operands.mnemonic[2..].starts_with(stem)),
     })
 }
 
 fn indexed_move(operands: &Operands) -> Option<Kind> {
-    let (indexing, wide) = match operands.mnemonic() {
+    let (indexing, wide) = match operands.mnemonic {
         "s_movrels_b32" => (Indexing::Source, false),
         "s_movrels_b64" => (Indexing::Source, true),
         "s_movreld_b32" => (Indexing::Destination, false),

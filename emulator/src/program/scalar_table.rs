@@ -1,9 +1,9 @@
 //! What each scalar integer instruction computes.
 
-use super::op::{ScalarFunction, Spread};
-
-/// Operand sizes in dwords: the result, then the two sources. Zero means that there is none.
-pub(super) type Sizes = [u8; 3];
+use super::meaning::{
+    Meaning, carry, comparison, extend, lowest_bit, mask, means, signed, test, unflagged,
+};
+use crate::value::Number;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Scc {
@@ -13,186 +13,159 @@ pub(super) enum Scc {
     Both,
 }
 
-pub(super) type Semantics = (Sizes, Scc, Spread, ScalarFunction);
+/// Sizes in dwords (the result, then two sources; zero for none), the use of SCC, and the meaning.
+pub(super) type Row = ([u8; 3], Scc, Meaning);
+
+/// The meanings that the fast loop runs without a call.
+pub(crate) mod common {
+    use super::{Number, carry, narrow};
+
+    #[inline(always)]
+    pub fn add<N: Number>(a: N, b: N, carry_in: N) -> (N, N) {
+        carry(a + b + carry_in)
+    }
+
+    #[inline(always)]
+    pub fn subtract<N: Number>(a: N, b: N, borrow: N) -> (N, N) {
+        carry(a - b - borrow)
+    }
+
+    #[inline(always)]
+    pub fn and<N: Number>(a: N, b: N) -> (N, N) {
+        narrow(a & b)
+    }
+}
 
 #[rustfmt::skip]
-pub(super) fn semantics(mnemonic: &str) -> Option<Semantics> {
+pub(super) fn row(mnemonic: &str) -> Option<Row> {
     use Scc::{Both, Read, Unused, Written};
-    use Spread::{Bitwise, Everywhere, Steered, Upward};
-    Some(match mnemonic.strip_prefix("s_")? {
-        "mov_b32" | "movk_i32" => ([1, 1, 0], Unused, Bitwise, |a, _, _| plain(a)),
-        "mov_b64" => ([2, 2, 0], Unused, Bitwise, |a, _, _| plain(a)),
-        "cselect_b32" | "cmov_b32" | "cmovk_i32" => ([1, 1, 1], Read, Bitwise, |a, b, scc| plain(if scc { a } else { b })),
-        "cselect_b64" | "cmov_b64" => ([2, 2, 2], Read, Bitwise, |a, b, scc| plain(if scc { a } else { b })),
+    let name = mnemonic.strip_prefix("s_")?;
+    if let Some(relation) = name.strip_prefix("cmp_").or_else(|| name.strip_prefix("cmpk_")) {
+        return comparison(relation).map(|(dwords, meaning)| ([0, dwords, dwords], Written, meaning));
+    }
+    let dwords = if name.ends_with("64") { 2 } else { 1 };
+    let stem = name.strip_suffix("_b32").or_else(|| name.strip_suffix("_b64"));
+    // One row serves both sizes where the upper half of a word's result stays zero.
+    let sized = |meaning| ([dwords; 3], Written, meaning);
+    macro_rules! inverting {
+        (|$a:ident, $b:pat_param| $body:expr) => {
+            if dwords == 2 { means!(|$a, $b, _| wide($body)) } else { means!(|$a, $b, _| narrow($body)) }
+        };
+    }
+    Some(match (stem.unwrap_or_default(), name) {
+        ("mov", _) | (_, "movk_i32") => ([dwords, dwords, 0], Unused, means!(|a, _, _| unflagged(a))),
+        ("cselect" | "cmov", _) | (_, "cmovk_i32") => ([dwords; 3], Read, means!(|a, b, scc| unflagged(scc.select(a, b)))),
 
-        "add_co_u32" => ([1, 1, 1], Written, Upward, add),
-        "sub_co_u32" => ([1, 1, 1], Written, Upward, |a, b, _| carry(a.wrapping_sub(b))),
-        "add_co_ci_u32" => ([1, 1, 1], Both, Upward, add_with_carry),
-        "sub_co_ci_u32" => ([1, 1, 1], Both, Upward, |a, b, scc| carry(a.wrapping_sub(b + u64::from(scc)))),
-        "add_co_i32" | "addk_co_i32" => ([1, 1, 1], Written, Upward, |a, b, _| overflow(signed(a) + signed(b))),
-        "sub_co_i32" => ([1, 1, 1], Written, Upward, |a, b, _| overflow(signed(a) - signed(b))),
-        "add_nc_u64" => ([2, 2, 2], Unused, Upward, |a, b, _| plain(a.wrapping_add(b))),
-        "sub_nc_u64" => ([2, 2, 2], Unused, Upward, |a, b, _| plain(a.wrapping_sub(b))),
-        "lshl1_add_u32" => ([1, 1, 1], Written, Upward, |a, b, _| carry((a << 1) + b)),
-        "lshl2_add_u32" => ([1, 1, 1], Written, Upward, |a, b, _| carry((a << 2) + b)),
-        "lshl3_add_u32" => ([1, 1, 1], Written, Upward, |a, b, _| carry((a << 3) + b)),
-        "lshl4_add_u32" => ([1, 1, 1], Written, Upward, |a, b, _| carry((a << 4) + b)),
-        "mul_i32" | "mulk_i32" => ([1, 1, 1], Unused, Upward, |a, b, _| plain(a * b)),
-        "mul_u64" => ([2, 2, 2], Unused, Upward, |a, b, _| plain(a.wrapping_mul(b))),
-        "mul_hi_u32" => ([1, 1, 1], Unused, Everywhere, |a, b, _| plain((a * b) >> 32)),
-        "mul_hi_i32" => ([1, 1, 1], Unused, Everywhere, |a, b, _| plain(((signed(a) * signed(b)) >> 32) as u64)),
-        "abs_i32" => ([1, 1, 0], Written, Everywhere, |a, _, _| narrow(signed(a).unsigned_abs())),
-        "absdiff_i32" => ([1, 1, 1], Written, Everywhere, |a, b, _| narrow(signed(a.wrapping_sub(b)).unsigned_abs())),
-        "min_i32" => ([1, 1, 1], Written, Everywhere, |a, b, _| pick(signed(a) < signed(b), a, b)),
-        "min_u32" => ([1, 1, 1], Written, Everywhere, |a, b, _| pick(a < b, a, b)),
-        "max_i32" => ([1, 1, 1], Written, Everywhere, |a, b, _| pick(signed(a) >= signed(b), a, b)),
-        "max_u32" => ([1, 1, 1], Written, Everywhere, |a, b, _| pick(a >= b, a, b)),
+        (_, "add_co_u32") => ([1, 1, 1], Written, means!(|a, b, _| common::add(a, b, N::of(0)))),
+        (_, "sub_co_u32") => ([1, 1, 1], Written, means!(|a, b, _| common::subtract(a, b, N::of(0)))),
+        (_, "add_co_ci_u32") => ([1, 1, 1], Both, means!(|a, b, scc| common::add(a, b, scc))),
+        (_, "sub_co_ci_u32") => ([1, 1, 1], Both, means!(|a, b, scc| common::subtract(a, b, scc))),
+        (_, "add_co_i32" | "addk_co_i32") => ([1, 1, 1], Written, means!(|a, b, _| (a + b, (!(a ^ b) & (a ^ (a + b))).field(31, 1)))),
+        (_, "sub_co_i32") => ([1, 1, 1], Written, means!(|a, b, _| (a - b, ((a ^ b) & (a ^ (a - b))).field(31, 1)))),
+        (_, "add_nc_u64") => ([2, 2, 2], Unused, means!(|a, b, _| unflagged(a + b))),
+        (_, "sub_nc_u64") => ([2, 2, 2], Unused, means!(|a, b, _| unflagged(a - b))),
+        (_, "lshl1_add_u32") => ([1, 1, 1], Written, means!(|a, b, _| spill((a << 1) + b))),
+        (_, "lshl2_add_u32") => ([1, 1, 1], Written, means!(|a, b, _| spill((a << 2) + b))),
+        (_, "lshl3_add_u32") => ([1, 1, 1], Written, means!(|a, b, _| spill((a << 3) + b))),
+        (_, "lshl4_add_u32") => ([1, 1, 1], Written, means!(|a, b, _| spill((a << 4) + b))),
+        (_, "mul_i32" | "mulk_i32" | "mul_u64") => ([dwords; 3], Unused, means!(|a, b, _| unflagged(a * b))),
+        (_, "mul_hi_u32") => ([1, 1, 1], Unused, means!(|a, b, _| unflagged((a * b).high()))),
+        (_, "mul_hi_i32") => ([1, 1, 1], Unused, means!(|a, b, _| unflagged((signed(a) * signed(b)).high()))),
+        (_, "abs_i32") => ([1, 1, 0], Written, means!(|a, _, _| magnitude(a))),
+        (_, "absdiff_i32") => ([1, 1, 1], Written, means!(|a, b, _| magnitude(a - b))),
+        (_, "min_i32") => ([1, 1, 1], Written, means!(|a, b, _| pick(signed(a).less_signed(signed(b)), a, b))),
+        (_, "min_u32") => ([1, 1, 1], Written, means!(|a, b, _| pick(a.less(b), a, b))),
+        (_, "max_i32") => ([1, 1, 1], Written, means!(|a, b, _| pick(signed(a).less_signed(signed(b)) ^ 1, a, b))),
+        (_, "max_u32") => ([1, 1, 1], Written, means!(|a, b, _| pick(a.less(b) ^ 1, a, b))),
 
-        "and_b32" => ([1, 1, 1], Written, Bitwise, |a, b, _| narrow(a & b)),
-        "and_b64" => ([2, 2, 2], Written, Bitwise, |a, b, _| wide(a & b)),
-        "or_b32" => ([1, 1, 1], Written, Bitwise, |a, b, _| narrow(a | b)),
-        "or_b64" => ([2, 2, 2], Written, Bitwise, |a, b, _| wide(a | b)),
-        "xor_b32" => ([1, 1, 1], Written, Bitwise, |a, b, _| narrow(a ^ b)),
-        "xor_b64" => ([2, 2, 2], Written, Bitwise, |a, b, _| wide(a ^ b)),
-        "nand_b32" => ([1, 1, 1], Written, Bitwise, |a, b, _| narrow(!(a & b))),
-        "nand_b64" => ([2, 2, 2], Written, Bitwise, |a, b, _| wide(!(a & b))),
-        "nor_b32" => ([1, 1, 1], Written, Bitwise, |a, b, _| narrow(!(a | b))),
-        "nor_b64" => ([2, 2, 2], Written, Bitwise, |a, b, _| wide(!(a | b))),
-        "xnor_b32" => ([1, 1, 1], Written, Bitwise, |a, b, _| narrow(!(a ^ b))),
-        "xnor_b64" => ([2, 2, 2], Written, Bitwise, |a, b, _| wide(!(a ^ b))),
-        "and_not0_b32" => ([1, 1, 1], Written, Bitwise, |a, b, _| narrow(!a & b)),
-        "and_not0_b64" => ([2, 2, 2], Written, Bitwise, |a, b, _| wide(!a & b)),
-        "and_not1_b32" => ([1, 1, 1], Written, Bitwise, |a, b, _| narrow(a & !b)),
-        "and_not1_b64" => ([2, 2, 2], Written, Bitwise, |a, b, _| wide(a & !b)),
-        "or_not0_b32" => ([1, 1, 1], Written, Bitwise, |a, b, _| narrow(!a | b)),
-        "or_not0_b64" => ([2, 2, 2], Written, Bitwise, |a, b, _| wide(!a | b)),
-        "or_not1_b32" => ([1, 1, 1], Written, Bitwise, |a, b, _| narrow(a | !b)),
-        "or_not1_b64" => ([2, 2, 2], Written, Bitwise, |a, b, _| wide(a | !b)),
-        "not_b32" => ([1, 1, 0], Written, Bitwise, |a, _, _| narrow(!a)),
-        "not_b64" => ([2, 2, 0], Written, Bitwise, |a, _, _| wide(!a)),
+        ("and", _) => sized(means!(|a, b, _| wide(a & b))),
+        ("or", _) => sized(means!(|a, b, _| wide(a | b))),
+        ("xor", _) => sized(means!(|a, b, _| wide(a ^ b))),
+        ("and_not0", _) => sized(means!(|a, b, _| wide(!a & b))),
+        ("and_not1", _) => sized(means!(|a, b, _| wide(a & !b))),
+        ("nand", _) => sized(inverting!(|a, b| !(a & b))),
+        ("nor", _) => sized(inverting!(|a, b| !(a | b))),
+        ("xnor", _) => sized(inverting!(|a, b| !(a ^ b))),
+        ("or_not0", _) => sized(inverting!(|a, b| !a | b)),
+        ("or_not1", _) => sized(inverting!(|a, b| a | !b)),
+        ("not", _) => ([dwords, dwords, 0], Written, inverting!(|a, _| !a)),
 
-        "lshl_b32" => ([1, 1, 1], Written, Steered, |a, b, _| narrow(a << (b & 31))),
-        "lshl_b64" => ([2, 2, 1], Written, Steered, |a, b, _| wide(a << (b & 63))),
-        "lshr_b32" => ([1, 1, 1], Written, Steered, |a, b, _| narrow(a >> (b & 31))),
-        "lshr_b64" => ([2, 2, 1], Written, Steered, |a, b, _| wide(a >> (b & 63))),
-        "ashr_i32" => ([1, 1, 1], Written, Steered, |a, b, _| narrow((signed(a) >> (b & 31)) as u64)),
-        "ashr_i64" => ([2, 2, 1], Written, Steered, |a, b, _| wide((a as i64 >> (b & 63)) as u64)),
-        "bfe_u32" => ([1, 1, 1], Written, Steered, |a, b, _| narrow(keep(a >> (b & 31), b >> 16 & 127))),
-        "bfe_u64" => ([2, 2, 1], Written, Steered, |a, b, _| wide(keep(a >> (b & 63), b >> 16 & 127))),
-        "bfe_i32" => ([1, 1, 1], Written, Steered, |a, b, _| narrow(extend((signed(a) >> (b & 31)) as u64, b >> 16 & 127))),
-        "bfe_i64" => ([2, 2, 1], Written, Steered, |a, b, _| wide(extend((a as i64 >> (b & 63)) as u64, b >> 16 & 127))),
-        "bfm_b32" => ([1, 1, 1], Unused, Everywhere, |a, b, _| plain(keep(u64::MAX, a & 31) << (b & 31))),
-        "bfm_b64" => ([2, 1, 1], Unused, Everywhere, |a, b, _| plain(keep(u64::MAX, a & 63) << (b & 63))),
-        "bitset0_b32" => ([1, 1, 1], Unused, Steered, |a, b, _| plain(a & !(1 << (b & 31)))),
-        "bitset0_b64" => ([2, 2, 1], Unused, Steered, |a, b, _| plain(a & !(1 << (b & 63)))),
-        "bitset1_b32" => ([1, 1, 1], Unused, Steered, |a, b, _| plain(a | 1 << (b & 31))),
-        "bitset1_b64" => ([2, 2, 1], Unused, Steered, |a, b, _| plain(a | 1 << (b & 63))),
-        "brev_b32" => ([1, 1, 0], Unused, Bitwise, |a, _, _| plain(a.reverse_bits() >> 32)),
-        "brev_b64" => ([2, 2, 0], Unused, Bitwise, |a, _, _| plain(a.reverse_bits())),
-        "sext_i32_i8" => ([1, 1, 0], Unused, Bitwise, |a, _, _| plain(extend(a, 8))),
-        "sext_i32_i16" => ([1, 1, 0], Unused, Bitwise, |a, _, _| plain(extend(a, 16))),
-        "pack_ll_b32_b16" => ([1, 1, 1], Unused, Bitwise, |a, b, _| plain(a & 0xFFFF | b << 16)),
-        "pack_lh_b32_b16" => ([1, 1, 1], Unused, Bitwise, |a, b, _| plain(a & 0xFFFF | b & 0xFFFF_0000)),
-        "pack_hl_b32_b16" => ([1, 1, 1], Unused, Bitwise, |a, b, _| plain(a >> 16 | b << 16)),
-        "pack_hh_b32_b16" => ([1, 1, 1], Unused, Bitwise, |a, b, _| plain(a >> 16 | b & 0xFFFF_0000)),
-        "bitreplicate_b64_b32" => ([2, 1, 0], Unused, Bitwise, |a, _, _| plain((0..32).map(|bit| ((a >> bit & 1) * 3) << (2 * bit)).sum())),
+        (_, "lshl_b32") => ([1, 1, 1], Written, means!(|a, b, _| narrow(a << (b & 31)))),
+        (_, "lshl_b64") => ([2, 2, 1], Written, means!(|a, b, _| wide(a << b))),
+        (_, "lshr_b32") => ([1, 1, 1], Written, means!(|a, b, _| wide(a >> (b & 31)))),
+        (_, "lshr_b64") => ([2, 2, 1], Written, means!(|a, b, _| wide(a >> b))),
+        (_, "ashr_i32") => ([1, 1, 1], Written, means!(|a, b, _| narrow(signed(a) >> (b & 31)))),
+        (_, "ashr_i64") => ([2, 2, 1], Written, means!(|a, b, _| wide(a.shift_right_signed(b)))),
+        (_, "bfe_u32") => ([1, 1, 1], Written, means!(|a, b, _| wide(a >> (b & 31) & mask(b.field(16, 7))))),
+        (_, "bfe_u64") => ([2, 2, 1], Written, means!(|a, b, _| wide(a >> b & mask(b.field(16, 7))))),
+        (_, "bfe_i32") => ([1, 1, 1], Written, means!(|a, b, _| narrow(extend(signed(a).shift_right_signed(b & 31), b.field(16, 7))))),
+        (_, "bfe_i64") => ([2, 2, 1], Written, means!(|a, b, _| wide(extend(a.shift_right_signed(b), b.field(16, 7))))),
+        (_, "bfm_b32") => ([1, 1, 1], Unused, means!(|a, b, _| unflagged(mask(a & 31) << (b & 31)))),
+        (_, "bfm_b64") => ([2, 1, 1], Unused, means!(|a, b, _| unflagged(mask(a & 63) << b))),
+        (_, "bitset0_b32") => ([1, 1, 1], Unused, means!(|a, b, _| unflagged(a & !(N::of(1) << (b & 31))))),
+        (_, "bitset0_b64") => ([2, 2, 1], Unused, means!(|a, b, _| unflagged(a & !(N::of(1) << b)))),
+        (_, "bitset1_b32") => ([1, 1, 1], Unused, means!(|a, b, _| unflagged(a | N::of(1) << (b & 31)))),
+        (_, "bitset1_b64") => ([2, 2, 1], Unused, means!(|a, b, _| unflagged(a | N::of(1) << b))),
+        (_, "brev_b32") => ([1, 1, 0], Unused, means!(|a, _, _| unflagged(a.reverse_bits().high()))),
+        (_, "brev_b64") => ([2, 2, 0], Unused, means!(|a, _, _| unflagged(a.reverse_bits()))),
+        (_, "sext_i32_i8") => ([1, 1, 0], Unused, means!(|a, _, _| unflagged(a.signed(8)))),
+        (_, "sext_i32_i16") => ([1, 1, 0], Unused, means!(|a, _, _| unflagged(a.signed(16)))),
+        (_, "pack_ll_b32_b16") => ([1, 1, 1], Unused, means!(|a, b, _| unflagged(a & 0xFFFF | b << 16))),
+        (_, "pack_lh_b32_b16") => ([1, 1, 1], Unused, means!(|a, b, _| unflagged(b.merge(a, 0xFFFF)))),
+        (_, "pack_hl_b32_b16") => ([1, 1, 1], Unused, means!(|a, b, _| unflagged(a >> 16 | b << 16))),
+        (_, "pack_hh_b32_b16") => ([1, 1, 1], Unused, means!(|a, b, _| unflagged(b.merge(a >> 16, 0xFFFF)))),
+        (_, "bitreplicate_b64_b32") => ([2, 1, 0], Unused, means!(|a, _, _| unflagged(spread(a, 1, 2)))),
 
-        "bcnt0_i32_b32" => ([1, 1, 0], Written, Everywhere, |a, _, _| narrow((32 - a.count_ones()).into())),
-        "bcnt0_i32_b64" => ([1, 2, 0], Written, Everywhere, |a, _, _| narrow(a.count_zeros().into())),
-        "bcnt1_i32_b32" => ([1, 1, 0], Written, Everywhere, |a, _, _| narrow(a.count_ones().into())),
-        "bcnt1_i32_b64" => ([1, 2, 0], Written, Everywhere, |a, _, _| narrow(a.count_ones().into())),
-        "ctz_i32_b32" => ([1, 1, 0], Unused, Everywhere, |a, _, _| position(a.trailing_zeros())),
-        "ctz_i32_b64" => ([1, 2, 0], Unused, Everywhere, |a, _, _| position(a.trailing_zeros())),
-        "clz_i32_u32" => ([1, 1, 0], Unused, Everywhere, |a, _, _| position((a << 32).leading_zeros())),
-        "clz_i32_u64" => ([1, 2, 0], Unused, Everywhere, |a, _, _| position(a.leading_zeros())),
-        "cls_i32" => ([1, 1, 0], Unused, Everywhere, |a, _, _| position(((a ^ (signed(a) >> 63) as u64) << 32).leading_zeros())),
-        "cls_i32_i64" => ([1, 2, 0], Unused, Everywhere, |a, _, _| position((a ^ (a as i64 >> 63) as u64).leading_zeros())),
-        "quadmask_b32" => ([1, 1, 0], Written, Everywhere, |a, _, _| narrow(live_quads(a).map(|quad| 1 << quad).sum())),
-        "quadmask_b64" => ([2, 2, 0], Written, Everywhere, |a, _, _| wide(live_quads(a).map(|quad| 1 << quad).sum())),
-        "wqm_b32" => ([1, 1, 0], Written, Everywhere, |a, _, _| narrow(live_quads(a).map(|quad| 0xF << (4 * quad)).sum())),
-        "wqm_b64" => ([2, 2, 0], Written, Everywhere, |a, _, _| wide(live_quads(a).map(|quad| 0xF << (4 * quad)).sum())),
+        (_, "bcnt0_i32_b32") => ([1, 1, 0], Written, means!(|a, _, _| wide((!a).low().count_ones()))),
+        (_, "bcnt0_i32_b64") => ([1, 2, 0], Written, means!(|a, _, _| wide((!a).count_ones()))),
+        ("bcnt1_i32", _) => ([1, dwords, 0], Written, means!(|a, _, _| wide(a.count_ones()))),
+        ("ctz_i32", _) => ([1, dwords, 0], Unused, means!(|a, _, _| unflagged(lowest_bit(a)))),
+        (_, "clz_i32_u32") => ([1, 1, 0], Unused, means!(|a, _, _| highest_bit(a << 32))),
+        (_, "clz_i32_u64") => ([1, 2, 0], Unused, means!(|a, _, _| highest_bit(a))),
+        (_, "cls_i32") => ([1, 1, 0], Unused, means!(|a, _, _| highest_bit((a ^ (a >> 31).signed(1)) << 32))),
+        (_, "cls_i32_i64") => ([1, 2, 0], Unused, means!(|a, _, _| highest_bit(a ^ (a >> 63).signed(1)))),
+        ("quadmask", _) => ([dwords, dwords, 0], Written, means!(|a, _, _| wide(spread(a, 4, 1)))),
+        ("wqm", _) => ([dwords, dwords, 0], Written, means!(|a, _, _| wide(spread(a, 4, 4)))),
 
-        "cmp_eq_u32" | "cmp_eq_i32" => ([0, 1, 1], Written, Everywhere, |a, b, _| test(a == b)),
-        "cmp_lg_u32" | "cmp_lg_i32" => ([0, 1, 1], Written, Everywhere, |a, b, _| test(a != b)),
-        "cmp_eq_u64" => ([0, 2, 2], Written, Everywhere, |a, b, _| test(a == b)),
-        "cmp_lg_u64" => ([0, 2, 2], Written, Everywhere, |a, b, _| test(a != b)),
-        "cmp_gt_u32" => ([0, 1, 1], Written, Everywhere, |a, b, _| test(a > b)),
-        "cmp_ge_u32" => ([0, 1, 1], Written, Everywhere, |a, b, _| test(a >= b)),
-        "cmp_lt_u32" => ([0, 1, 1], Written, Everywhere, less),
-        "cmp_le_u32" => ([0, 1, 1], Written, Everywhere, |a, b, _| test(a <= b)),
-        "cmp_gt_i32" => ([0, 1, 1], Written, Everywhere, |a, b, _| test(signed(a) > signed(b))),
-        "cmp_ge_i32" => ([0, 1, 1], Written, Everywhere, |a, b, _| test(signed(a) >= signed(b))),
-        "cmp_lt_i32" => ([0, 1, 1], Written, Everywhere, |a, b, _| test(signed(a) < signed(b))),
-        "cmp_le_i32" => ([0, 1, 1], Written, Everywhere, |a, b, _| test(signed(a) <= signed(b))),
-        "bitcmp0_b32" => ([0, 1, 1], Written, Steered, |a, b, _| test(a >> (b & 31) & 1 == 0)),
-        "bitcmp1_b32" => ([0, 1, 1], Written, Steered, |a, b, _| test(a >> (b & 31) & 1 == 1)),
-        "bitcmp0_b64" => ([0, 2, 1], Written, Steered, |a, b, _| test(a >> (b & 63) & 1 == 0)),
-        "bitcmp1_b64" => ([0, 2, 1], Written, Steered, |a, b, _| test(a >> (b & 63) & 1 == 1)),
+        (_, "bitcmp0_b32") => ([0, 1, 1], Written, means!(|a, b, _| test(!a >> (b & 31) & 1))),
+        (_, "bitcmp1_b32") => ([0, 1, 1], Written, means!(|a, b, _| test(a >> (b & 31) & 1))),
+        (_, "bitcmp0_b64") => ([0, 2, 1], Written, means!(|a, b, _| test(!a >> b & 1))),
+        (_, "bitcmp1_b64") => ([0, 2, 1], Written, means!(|a, b, _| test(a >> b & 1))),
         _ => return None,
     })
 }
 
-pub(crate) fn add(a: u64, b: u64, _: bool) -> (u64, bool) {
-    carry(a + b)
+#[inline(always)]
+fn wide<N: Number>(result: N) -> (N, N) {
+    (result, result.is_not_zero())
 }
 
-pub(crate) fn add_with_carry(a: u64, b: u64, scc: bool) -> (u64, bool) {
-    carry(a + b + u64::from(scc))
+#[inline(always)]
+fn narrow<N: Number>(result: N) -> (N, N) {
+    wide(result.low())
 }
 
-pub(crate) fn less(a: u64, b: u64, _: bool) -> (u64, bool) {
-    test(a < b)
+fn spill<N: Number>(result: N) -> (N, N) {
+    (result, result.high().is_not_zero())
 }
 
-fn signed(dword: u64) -> i64 {
-    (dword as i32).into()
+fn magnitude<N: Number>(word: N) -> (N, N) {
+    narrow(word.field(31, 1).select(N::of(0) - word, word))
 }
 
-fn plain(result: u64) -> (u64, bool) {
-    (result, false)
+fn pick<N: Number>(is_first: N, a: N, b: N) -> (N, N) {
+    (is_first.select(a, b), is_first)
 }
 
-fn test(holds: bool) -> (u64, bool) {
-    (0, holds)
+/// Counted from the top, or -1.
+fn highest_bit<N: Number>(value: N) -> (N, N) {
+    unflagged(lowest_bit(value.reverse_bits()))
 }
 
-fn wide(result: u64) -> (u64, bool) {
-    (result, result != 0)
-}
-
-fn narrow(result: u64) -> (u64, bool) {
-    wide(result & 0xFFFF_FFFF)
-}
-
-pub(super) fn carry(result: u64) -> (u64, bool) {
-    (result, result >> 32 != 0)
-}
-
-fn overflow(result: i64) -> (u64, bool) {
-    (result as u64, i32::try_from(result).is_err())
-}
-
-fn pick(first: bool, a: u64, b: u64) -> (u64, bool) {
-    (if first { a } else { b }, first)
-}
-
-/// A bit position, or -1 if the search ran through all 64.
-fn position(count: u32) -> (u64, bool) {
-    plain(if count == 64 { u64::MAX } else { count.into() })
-}
-
-fn keep(value: u64, bits: u64) -> u64 {
-    value & crate::word::low_bits(bits as u32)
-}
-
-fn extend(value: u64, bits: u64) -> u64 {
-    match bits {
-        0 => 0,
-        64.. => value,
-        _ => ((value << (64 - bits)) as i64 >> (64 - bits)) as u64,
-    }
-}
-
-fn live_quads(mask: u64) -> impl Iterator<Item = u64> {
-    (0..16).filter(move |quad| mask >> (4 * quad) & 0xF != 0)
+/// For each group of `from` bits, `to` bits that tell whether any of them is set.
+fn spread<N: Number>(value: N, from: u32, to: u32) -> N {
+    (0..64 / from.max(to)).fold(N::of(0), |result, group| {
+        let all = value.field(group * from, from).is_not_zero().signed(1);
+        result | all.field(0, to) << u64::from(group * to)
+    })
 }

@@ -2,12 +2,42 @@
 
 use cwsr_isa::{Field, Format};
 
-use super::op::{Half, Indexing, Kind, LaneOp, RowOp, Source, VectorMove, VectorSource};
-use super::operand::Operands;
-use super::vector_table::{Masks, lane_semantics, row_semantics};
-use crate::registers::Slot;
+use super::op::{Indexing, Kind, LaneOp, Position, Source, VectorMove, VectorSource, Vgpr};
+use super::operand::{Operands, cancels};
+use super::vector_table::{Masks, row};
+use crate::family::{Allocation, Sgprs};
+use crate::vocabulary::Slot;
 
 pub(super) fn lower(operands: &Operands) -> Option<Kind> {
+    let destination = || operands.vgpr(Field::Vdst, Position::Destination);
+    let source = || operands.vector_source(Field::Src0, Position::Source0, false);
+    let source_vgpr = || match source()? {
+        VectorSource::Vgpr(vgpr) => Some(vgpr),
+        _ => None,
+    };
+    let acc = |vgpr: Vgpr| Vgpr {
+        number: vgpr.number + Allocation::FIRST_ACC as u16,
+        ..vgpr
+    };
+    let vector_move = |destination, source, indexing| {
+        Some(Kind::VectorMove(VectorMove {
+            destination,
+            source,
+            indexing,
+        }))
+    };
+    let indexed =
+        |indexing| vector_move(destination()?, VectorSource::Vgpr(source_vgpr()?), indexing);
+    let read_lane = |lane| match operands.written(Field::Vdst, 1)? {
+        Slot::EXEC | Slot::EXEC_HI if operands.family.memory.restricts_exec => {
+            Some(Kind::Forbidden("reads a lane into EXEC"))
+        }
+        destination => Some(Kind::ReadLane {
+            destination,
+            source: source_vgpr()?,
+            lane,
+        }),
+    };
     let modifiers = [
         Field::Abs,
         Field::Neg,
@@ -15,109 +45,85 @@ pub(super) fn lower(operands: &Operands) -> Option<Kind> {
         Field::Omod,
         Field::Opsel,
     ];
-    if modifiers.into_iter().any(|field| operands.is_set(field)) {
-        return None;
-    }
-    let mnemonic = operands.mnemonic();
-    let vector_move = |indexing| {
-        let [source, ..] = sources(operands, [1, 0, 0])?;
-        let indexes_a_scalar = matches!(source, VectorSource::Scalar(_))
-            && !matches!(indexing, Indexing::None | Indexing::Destination);
-        let destination = operands.vgpr(Field::Vdst)?;
-        (!indexes_a_scalar).then_some(Kind::VectorMove(VectorMove {
-            destination,
-            source,
-            indexing,
-        }))
-    };
-    match mnemonic {
-        "v_nop" => Some(Kind::Nop),
-        "v_mov_b32" => vector_move(Indexing::None),
-        "v_movrels_b32" => vector_move(Indexing::Source),
-        "v_movreld_b32" => vector_move(Indexing::Destination),
-        "v_movrelsd_b32" => vector_move(Indexing::Both),
-        "v_movrelsd_2_b32" => vector_move(Indexing::Split),
-        "v_readfirstlane_b32" => read_lane(operands, None),
-        "v_readlane_b32" => read_lane(operands, Some(operands.source(Field::Src1, false)?)),
+    match operands.mnemonic {
+        // These two are of a packed format, which sets the bits of some modifiers.
+        "v_accvgpr_read_b32" => vector_move(
+            destination()?,
+            VectorSource::Vgpr(acc(source_vgpr()?)),
+            Indexing::None,
+        ),
+        "v_accvgpr_write_b32" => vector_move(acc(destination()?), source()?, Indexing::None),
+        _ if modifiers.into_iter().any(|field| operands.is_set(field)) => None,
+        "v_nop" => Some(Kind::Nop(1)),
+        "v_clrexcp" => Some(Kind::ClearException),
+        "v_mov_b32" => vector_move(destination()?, source()?, Indexing::None),
+        "v_movreld_b32" => vector_move(destination()?, source()?, Indexing::Destination),
+        "v_movrels_b32" => indexed(Indexing::Source),
+        "v_movrelsd_b32" => indexed(Indexing::Both),
+        "v_movrelsd_2_b32" => indexed(Indexing::Split),
+        "v_swap_b32" => Some(Kind::Swap([destination()?, source_vgpr()?])),
+        "v_readfirstlane_b32" => read_lane(None),
+        "v_readlane_b32" => read_lane(Some(operands.source(Field::Src1, false)?)),
         "v_writelane_b32" => Some(Kind::WriteLane {
-            destination: operands.vgpr(Field::Vdst)?,
+            destination: destination()?,
             source: operands.source(Field::Src0, false)?,
             lane: operands.source(Field::Src1, false)?,
         }),
-        _ => match row_semantics(mnemonic) {
-            Some((count, function)) => Some(Kind::Rows(RowOp {
-                lanes_below: match mnemonic {
-                    "v_mbcnt_lo_u32_b32" => Some(Half::Low),
-                    "v_mbcnt_hi_u32_b32" => Some(Half::High),
-                    _ => None,
-                },
-                function,
-                destination: operands.vgpr(Field::Vdst)?,
-                sources: sources(operands, std::array::from_fn(|at| u8::from(at < count)))?,
-            })),
-            None => lane_op(operands).map(Kind::Lanes),
-        },
+        _ => lane_op(operands).map(Kind::Lanes),
     }
 }
 
-fn sources(operands: &Operands, sizes: [u8; 3]) -> Option<[VectorSource; 3]> {
-    let second = if operands.0.format() == Format::Vop3 {
-        Field::Src1
-    } else {
-        Field::Vsrc1
-    };
-    let read = |field, dwords: u8| match dwords {
-        0 => Some(VectorSource::Scalar(Source::ZERO)),
-        _ => operands.vector_source(field, dwords == 2),
-    };
-    Some([
-        read(Field::Src0, sizes[0])?,
-        read(second, sizes[1])?,
-        read(Field::Src2, sizes[2])?,
-    ])
-}
-
-fn read_lane(operands: &Operands, lane: Option<Source>) -> Option<Kind> {
-    let VectorSource::Vgpr(source) = operands.vector_source(Field::Src0, false)? else {
-        return None;
-    };
-    Some(Kind::ReadLane {
-        destination: operands.written(Field::Vdst, 1)?,
-        source,
-        lane,
-    })
-}
-
 fn lane_op(operands: &Operands) -> Option<LaneOp> {
-    let ([destination_dwords, a, b, c], masks, function) = lane_semantics(operands.mnemonic())?;
-    let is_vop3 = operands.0.format() == Format::Vop3;
+    let ([destination_dwords, a, b, c], masks, meaning) = row(operands.mnemonic)?;
+    let is_vop3 = operands.instruction.format() == Format::Vop3;
     let mask_in = match masks {
         Masks::Select | Masks::CarryInAndOut if is_vop3 => {
-            let narrow = operands.source(Field::Src2, false)?;
-            if narrow.low.is_real() {
-                Source::register(narrow.low, true)
-            } else {
-                operands.source(Field::Src2, true)?
+            match operands.source(Field::Src2, false)?.low {
+                low if low.is_real() => Source::register(low, true),
+                _ => operands.source(Field::Src2, true)?,
             }
         }
         Masks::Select | Masks::CarryInAndOut => Source::register(Slot::VCC, true),
         _ => Source::ZERO,
     };
+    let sets_exec = operands.mnemonic.starts_with("v_cmpx");
+    // The chips that allocate SGPRs are those whose `v_cmpx` also has an ordinary result.
+    let also_sets_exec = sets_exec && operands.family.files.sgprs != Sgprs::Fixed;
     let mask_out = match masks {
         Masks::Unused | Masks::Select => Slot::SINK,
-        Masks::Compare if operands.mnemonic().starts_with("v_cmpx") => Slot::EXEC,
+        _ if sets_exec && !also_sets_exec => Slot::EXEC,
         _ if !is_vop3 => Slot::VCC,
         Masks::Compare => operands.written(Field::Vdst, 1)?,
         _ => operands.written(Field::Sdst, 1)?,
     };
+    let read = |field, position, dwords: u8| match dwords {
+        0 => Some(VectorSource::Scalar(Source::ZERO)),
+        _ => operands.vector_source(field, position, dwords == 2),
+    };
+    let third = match operands.mnemonic.starts_with("v_mbcnt") {
+        true => VectorSource::LanesBelow,
+        false => read(Field::Src2, Position::Source2, c)?,
+    };
+    let second = if is_vop3 { Field::Src1 } else { Field::Vsrc1 };
+    let unused = Vgpr {
+        number: 0,
+        position: Position::Destination,
+    };
     Some(LaneOp {
-        function,
-        destination: operands.vgpr(Field::Vdst).unwrap_or(0),
+        meaning,
+        destination: operands
+            .vgpr(Field::Vdst, Position::Destination)
+            .unwrap_or(unused),
         destination_dwords,
-        sources: sources(operands, [a, b, c])?,
+        sources: [
+            read(Field::Src0, Position::Source0, a)?,
+            read(second, Position::Source1, b)?,
+            third,
+        ],
         wide_sources: [a, b, c].map(|dwords| dwords == 2),
         mask_in,
         mask_out,
-        selects: masks == Masks::Select,
+        also_sets_exec,
+        cancels: cancels(operands.mnemonic),
     })
 }

@@ -1,10 +1,7 @@
 //! Follows a wrong word through the history of a run to the instruction responsible.
 
-use super::Step;
-use crate::fault::{Fault, Subject};
-use crate::place::Place;
-use crate::program::Site;
-use crate::story::Happening;
+use super::history::{Step, dies, last_write};
+use crate::vocabulary::{Fault, Happening, Place, Site, Subject};
 
 type Culprit = (usize, Site);
 
@@ -45,7 +42,7 @@ fn follow(history: &[Step], owner: usize, from: Place, to: Place) -> (Option<Cul
         })
     });
     let mut copies = vec![from];
-    let (mut last_touch, mut last_write) = (None, None);
+    let (mut last_touch, mut last_writer) = (None, None);
     for step in &history[start.unwrap_or(0)..] {
         let made: Vec<Place> = step
             .flows
@@ -65,7 +62,7 @@ fn follow(history: &[Step], owner: usize, from: Place, to: Place) -> (Option<Cul
             last_touch = step.instruction();
         }
         if writes(to) {
-            last_write = step.instruction();
+            last_writer = step.instruction();
         }
         for place in made {
             if !copies.contains(&place) {
@@ -78,7 +75,7 @@ fn follow(history: &[Step], owner: usize, from: Place, to: Place) -> (Option<Cul
         for milestone in &step.milestones {
             copies.retain(|&copy| !dies(copy, milestone.wave, milestone.what));
             if dies(to, milestone.wave, milestone.what) {
-                last_write = None;
+                last_writer = None;
             }
             if copies.is_empty() {
                 return match last_touch {
@@ -94,24 +91,10 @@ fn follow(history: &[Step], owner: usize, from: Place, to: Place) -> (Option<Cul
             }
         }
     }
-    match (last_write, copies.iter().find(|&&copy| copy != to)) {
-        (Some(_), _) => (last_write, "it is last written here".to_owned()),
+    match (last_writer, copies.iter().find(|&&copy| copy != to)) {
+        (Some(_), _) => (last_writer, "it is last written here".to_owned()),
         (None, Some(copy)) => (None, format!("it is never restored from {copy}")),
         (None, None) => (None, "the handler never writes it".to_owned()),
-    }
-}
-
-/// Whether a place loses its content when this happens to `wave`.
-pub(super) fn dies(place: Place, wave: usize, what: Happening) -> bool {
-    match place {
-        Place::Scalar { wave: owner, .. }
-        | Place::Hardware { wave: owner, .. }
-        | Place::Vgpr { wave: owner, .. } => owner == wave && what == Happening::Saved,
-        Place::Record { wave: owner, .. } => {
-            owner == wave && matches!(what, Happening::SaveBegan { .. })
-        }
-        Place::Lds { .. } => matches!(what, Happening::Relaunched { .. }),
-        Place::Scratch { .. } => false,
     }
 }
 
@@ -127,12 +110,12 @@ fn writer(
         .iter()
         .position(|step| tells(step, wave, is_relaunch))
         .unwrap_or(history.len());
-    let Some((store, sources)) = super::last_write(&history[..end], place) else {
+    let Some((store, sources)) = last_write(&history[..end], place) else {
         return (None, "nothing is stored there".to_owned());
     };
     // A store moves many registers at once. The instruction that picked this one says more.
     let picked = (sources.first())
-        .and_then(|&lane| super::last_write(&history[..store], lane))
+        .and_then(|&lane| last_write(&history[..store], lane))
         .filter(|(_, sources)| matches!(sources[..], [Place::Scalar { .. }]));
     (
         history[picked.map_or(store, |(step, _)| step)].instruction(),

@@ -1,16 +1,14 @@
 //! Takes every path of a program, one concrete run each.
 //!
-//! A run shares its first steps with the run that it was forked from. Each later decision is asked
-//! for another value, and each later obligation for a counterexample, so every node of the tree of
-//! paths is examined once.
+//! A run shares its first decisions with the run that it was forked from. Each later decision is
+//! asked for another value, so every node of the tree of paths is examined once. Obligations do not
+//! steer a run, and each is asked for a counterexample on every path that has it.
 
 mod outcome;
 mod run;
 
 use std::collections::VecDeque;
 use std::rc::Rc;
-
-use rustc_hash::FxHashMap;
 
 pub use outcome::{Budget, Counterexample, Gap, GapReason, RunEnd};
 pub use run::Pins;
@@ -22,7 +20,7 @@ use crate::terms::{Evaluation, Term, Terms};
 /// A path that is known to exist.
 struct Fork<Place> {
     pins: Pins,
-    /// The steps of the run that it leaves, and the one at which it does.
+    /// The decisions and assumptions of the run that it leaves, and the one at which it does.
     parent: Rc<[Step]>,
     at: usize,
     /// The values that this step has had in other runs.
@@ -46,9 +44,6 @@ pub struct Explorer<Place> {
     run: Run<Place>,
     paths: usize,
     forks_by_place: Vec<(Place, usize)>,
-    /// The bits of each obligation that have a counterexample.
-    refuted: FxHashMap<Term, u64>,
-    counterexamples: usize,
     gaps: Vec<Gap<Place>>,
 }
 
@@ -64,8 +59,6 @@ impl<Place: Copy + PartialEq> Explorer<Place> {
             run: Run::default(),
             paths: 0,
             forks_by_place: Vec::new(),
-            refuted: FxHashMap::default(),
-            counterexamples: 0,
             gaps: Vec::new(),
         }
     }
@@ -120,11 +113,22 @@ impl<Place: Copy + PartialEq> Explorer<Place> {
         }
     }
 
-    /// `term` is 0 in this run, and should be for all inputs that come this way.
+    /// `term` should be 0 for all inputs that come this way. Bits of it that are set in this run
+    /// get no counterexample, since the run is one.
     pub fn require_zero(&mut self, term: Term, place: Place) {
         if term != Term::ZERO {
             self.run.push(Step::Obligation(term), place);
         }
+    }
+
+    /// Whether other inputs meet all that this run has decided and assumed so far.
+    pub fn is_on_path(&self, inputs: impl Fn(u32) -> u32) -> bool {
+        let mut known = Evaluation::default();
+        self.run.steps.iter().all(|&(step, _)| match step {
+            Step::Decision(term, value) => known.value(&self.terms, term, &inputs) == value,
+            Step::Assumption(term) => known.value(&self.terms, term, &inputs) == 1,
+            Step::Obligation(_) => true,
+        })
     }
 
     /// Examines the run that has just ended.
@@ -134,7 +138,12 @@ impl<Place: Copy + PartialEq> Explorer<Place> {
             counterexamples: Vec::new(),
         };
         let placed = std::mem::take(&mut self.run.steps);
-        let steps: Rc<[Step]> = placed.iter().map(|(step, _)| *step).collect();
+        let steers = |step: &Step| !matches!(step, Step::Obligation(_));
+        let steps: Rc<[Step]> = placed
+            .iter()
+            .map(|(step, _)| *step)
+            .filter(steers)
+            .collect();
         if let Some(fork) = self
             .current
             .as_ref()
@@ -145,17 +154,23 @@ impl<Place: Copy + PartialEq> Explorer<Place> {
         }
         let first_new = self.current.as_ref().map_or(0, |fork| fork.at);
         let (mut path, mut known) = (Vec::new(), Evaluation::default());
-        for (at, &(step, place)) in placed.iter().enumerate() {
+        for &(step, place) in &placed {
+            let at = path.len();
             let (term, expected) = match step {
                 Step::Decision(term, value) => (term, value),
                 Step::Assumption(term) => (term, 1),
-                Step::Obligation(term) => (term, 0),
+                Step::Obligation(term) => {
+                    let broken = self.value(term, &mut known);
+                    let found = &mut end.counterexamples;
+                    if let Err(reason) = self.refute(&path, term, broken, place, found) {
+                        self.add_gap(reason, place);
+                    }
+                    continue;
+                }
             };
             let holds = self.value(term, &mut known) == expected;
             let examined = match step {
-                Step::Decision(..) | Step::Obligation(_) if !holds => Err(GapReason::Divergence),
-                Step::Obligation(_) if at < first_new => Ok(()),
-                Step::Obligation(_) => self.refute(&path, term, place, &mut end.counterexamples),
+                Step::Decision(..) if !holds => Err(GapReason::Divergence),
                 Step::Decision(..) if at >= first_new => {
                     self.branch(&path, &steps, at, (term, expected), place)
                 }
@@ -164,7 +179,7 @@ impl<Place: Copy + PartialEq> Explorer<Place> {
                     let met = self.differs(term, 1).map(|wire| !wire);
                     met.and_then(|met| self.fork(&path, &[met], (&steps, at), Vec::new(), place))
                 }
-                Step::Decision(..) | Step::Assumption(_) => Ok(()),
+                _ => Ok(()),
             };
             if let Err(reason) = examined {
                 self.add_gap(reason, place);
@@ -172,13 +187,11 @@ impl<Place: Copy + PartialEq> Explorer<Place> {
             if !holds {
                 break;
             }
-            if !matches!(step, Step::Obligation(_)) {
-                match self.differs(term, expected) {
-                    Ok(wire) => path.push(!wire),
-                    Err(reason) => {
-                        self.add_gap(reason, place);
-                        break;
-                    }
+            match self.differs(term, expected) {
+                Ok(wire) => path.push(!wire),
+                Err(reason) => {
+                    self.add_gap(reason, place);
+                    break;
                 }
             }
         }
@@ -300,25 +313,33 @@ impl<Place: Copy + PartialEq> Explorer<Place> {
         Ok(())
     }
 
-    /// Finds counterexamples until no other bit of `term` can be set. One fault in a word must not
-    /// hide another.
+    /// Finds counterexamples until no other bit of `term` can be set than those that they, or this
+    /// run with `broken`, have set. One fault in a word must not hide another.
     fn refute(
         &mut self,
         path: &[Wire],
         term: Term,
+        mut broken: u64,
         place: Place,
         found: &mut Vec<Counterexample<Place>>,
     ) -> Result<(), GapReason> {
+        let is_spent = |found: &Vec<_>| found.len() >= self.budget.counterexamples;
+        let gap = Gap {
+            reason: GapReason::Counterexamples,
+            place,
+        };
+        if is_spent(found) && self.gaps.contains(&gap) {
+            return Ok(());
+        }
         loop {
-            let open = !self.refuted.get(&term).copied().unwrap_or(0);
             let is_set = self
                 .solver
-                .differs(&self.terms, term, 0, open)
+                .differs(&self.terms, term, 0, !broken)
                 .ok_or(GapReason::SolverWork)?;
             let Some(pins) = self.solve(path, &[is_set])? else {
                 return Ok(());
             };
-            if self.counterexamples >= self.budget.counterexamples {
+            if found.len() >= self.budget.counterexamples {
                 return Err(GapReason::Counterexamples);
             }
             let input = |number| {
@@ -327,11 +348,10 @@ impl<Place: Copy + PartialEq> Explorer<Place> {
                     .unwrap_or_else(|| self.run.sample(number))
             };
             let bits = Evaluation::default().value(&self.terms, term, input);
-            if bits & open == 0 {
+            if bits & !broken == 0 {
                 return Err(GapReason::Divergence);
             }
-            *self.refuted.entry(term).or_default() |= bits;
-            self.counterexamples += 1;
+            broken |= bits;
             found.push(Counterexample { pins, place });
         }
     }

@@ -10,7 +10,7 @@ pub struct Budget {
     pub paths: usize,
     /// Values of one decision.
     pub values: usize,
-    /// Counterexamples.
+    /// Counterexamples on one path.
     pub counterexamples: usize,
     /// Work of the solver. A unit is about one gate handled once.
     pub solver_work: u64,
@@ -75,6 +75,6 @@ pub struct Counterexample<Place> {
 pub struct RunEnd<Place> {
     /// Whether its inputs met every assumption. If not, what it did means nothing.
     pub is_possible: bool,
-    /// Between them, they set every bit of each obligation that can be set.
+    /// Between them and the run, they set every bit of each obligation that can be set.
     pub counterexamples: Vec<Counterexample<Place>>,
 }

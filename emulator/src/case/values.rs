@@ -1,0 +1,265 @@
+//! The data that the stand-in shader leaves behind.
+//!
+//! Unless a case asks for a pattern that repeats words, no two of its words are equal, so a word
+//! in the wrong place says where it came from.
+
+use multiversion::multiversion;
+use serde::{Deserialize, Serialize};
+
+use super::text::Hex;
+use crate::family::{Allocation, Family};
+use crate::vocabulary::{Slot, mix};
+
+/// What [`Values::noise`] is drawn for, beyond the hardware registers.
+pub(crate) mod purpose {
+    pub const SCALARS: u32 = 0x100;
+    pub const ENABLED: u32 = 0x101;
+    pub const SKIP: u32 = 0x102;
+    pub const CAUSE: u32 = 0x200;
+    pub const BANKS: u32 = 0x201;
+    pub const REPLY: u32 = 0x202;
+    pub const SECOND_LEVEL: u32 = 0x300;
+    pub const NAMED_BARRIERS: u32 = 0x400;
+    /// Plus the number of a [`Noise`](crate::vocabulary::Noise).
+    pub const FREE_WORD: u32 = 0x500;
+}
+
+/// Odd, so that multiplying by it can be undone.
+const STEP: u32 = 0x9E37_79B1;
+const STEP_INVERSE: u32 = 0x0E8B_2F51;
+
+const SCALARS: u32 = 1 << 16;
+const LDS: u32 = 1 << 17;
+
+/// How the words of registers and LDS relate to each other.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Pattern {
+    /// All differ, by equal steps.
+    #[default]
+    Linear,
+    /// All differ, and none follows from its neighbours.
+    Distinct,
+    /// Every word is the first of the case's words.
+    Uniform,
+    /// Every other word, at random, is one of the case's words.
+    Sprinkled,
+    /// Rows of 64 words are at random distinct, all one of the case's words, or one same row.
+    Rows,
+}
+
+impl Pattern {
+    pub fn repeats_words(self) -> bool {
+        !matches!(self, Self::Linear | Self::Distinct)
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Values<'a> {
+    seed: u32,
+    key: u32,
+    pattern: Pattern,
+    words: &'a [Hex],
+}
+
+/// Words of one wave in one run of its shader, from some index on.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Series<'a> {
+    values: Values<'a>,
+    first: u32,
+}
+
+impl<'a> Values<'a> {
+    pub fn new(seed: u32, pattern: Pattern, words: &'a [Hex]) -> Self {
+        let words = if words.is_empty() { &[Hex(0)] } else { words };
+        Values {
+            seed,
+            key: mix(seed.into()) as u32,
+            pattern,
+            words,
+        }
+    }
+
+    /// Starts with the vector registers. `run` counts from 1.
+    pub fn series(&self, wave: usize, run: u32) -> Series<'a> {
+        Series {
+            values: *self,
+            first: run << 26 | (wave as u32) << 20,
+        }
+    }
+
+    /// Arbitrary bits that depend on nothing but the seed and the arguments.
+    pub fn noise(&self, wave: usize, run: u32, purpose: u32) -> u64 {
+        Values::noise_for(self.seed, wave, run, purpose)
+    }
+
+    pub(super) fn noise_for(seed: u32, wave: usize, run: u32, purpose: u32) -> u64 {
+        mix(u64::from(seed) << 32 | u64::from(run << 26 | (wave as u32) << 20 | purpose))
+    }
+
+    fn linear(&self, id: u32) -> u32 {
+        id.wrapping_mul(STEP).wrapping_add(self.key)
+    }
+
+    fn word(&self, id: u32) -> u32 {
+        let distinct = |id| scramble(self.linear(id));
+        let chosen = |noise: u32| self.words[(noise >> 8) as usize % self.words.len()].0;
+        match self.pattern {
+            Pattern::Linear => self.linear(id),
+            Pattern::Distinct => distinct(id),
+            Pattern::Uniform => self.words[0].0,
+            Pattern::Sprinkled if distinct(id) & 1 == 0 => chosen(distinct(id)),
+            Pattern::Sprinkled => distinct(id),
+            Pattern::Rows => match distinct(id & !63) {
+                row if row & 3 == 0 => distinct(id),
+                row if row & 3 == 1 => distinct(id & 31),
+                row => chosen(row),
+            },
+        }
+    }
+
+    /// Says whose value this is. `runs` has, for each wave, how often its values have changed.
+    pub fn identify(
+        &self,
+        value: u32,
+        family: &Family,
+        allocation: Allocation,
+        runs: &[u32],
+    ) -> Option<String> {
+        let linear = if self.pattern == Pattern::Linear {
+            value
+        } else {
+            unscramble(value)
+        };
+        let id = linear.wrapping_sub(self.key).wrapping_mul(STEP_INVERSE);
+        let (run, wave, index) = (id >> 26, (id >> 20 & 63) as usize, id & 0xF_FFFF);
+        let latest = *runs
+            .get(wave)
+            .filter(|&&latest| (1..=latest).contains(&run) && self.word(id) == value)?;
+        let name = match index {
+            ..SCALARS if (index as usize) < allocation.words() => {
+                Allocation::place(wave, allocation.register_at(index as usize)).to_string()
+            }
+            ..SCALARS => return None,
+            LDS..0x4_0000 => format!("LDS+{:#x}", 4 * (index - LDS)),
+            _ => family.scalar_name(
+                u8::try_from(index - SCALARS)
+                    .ok()
+                    .map(Slot)
+                    .filter(|slot| slot.is_real())?,
+            ),
+        };
+        let owner = if runs.len() > 1 && index < LDS {
+            format!(" of wave {wave}")
+        } else {
+            String::new()
+        };
+        let age = if run < latest {
+            "an older value"
+        } else {
+            "the value"
+        };
+        Some(format!("{age} of {name}{owner}"))
+    }
+}
+
+impl<'a> Series<'a> {
+    pub fn scalars(self) -> Series<'a> {
+        Series {
+            first: self.first + SCALARS,
+            ..self
+        }
+    }
+
+    pub fn lds(self, first_word: usize) -> Series<'a> {
+        Series {
+            first: self.first + LDS + first_word as u32,
+            ..self
+        }
+    }
+
+    pub fn fill(self, words: &mut [u32]) {
+        let values = self.values;
+        match values.pattern {
+            Pattern::Linear | Pattern::Distinct => fill_distinct(
+                words,
+                values.linear(self.first),
+                values.pattern == Pattern::Distinct,
+            ),
+            Pattern::Uniform => words.fill(values.words[0].0),
+            _ => words
+                .iter_mut()
+                .zip(self.first..)
+                .for_each(|(word, id)| *word = values.word(id)),
+        }
+    }
+}
+
+#[inline(always)]
+fn scramble(word: u32) -> u32 {
+    let word = (word ^ word >> 16).wrapping_mul(STEP);
+    word ^ word >> 16
+}
+
+fn unscramble(word: u32) -> u32 {
+    let word = (word ^ word >> 16).wrapping_mul(STEP_INVERSE);
+    word ^ word >> 16
+}
+
+#[multiversion(targets("x86_64+avx2"))]
+fn fill_distinct(words: &mut [u32], mut linear: u32, scrambles: bool) {
+    for word in words {
+        *word = if scrambles { scramble(linear) } else { linear };
+        linear = linear.wrapping_add(STEP);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::family::{CANONICAL_TARGET, revisions};
+
+    #[test]
+    fn a_value_names_its_place() {
+        let family = revisions(CANONICAL_TARGET).next().unwrap();
+        let allocation = Allocation {
+            lanes: 64,
+            vgprs: 8,
+            ..Allocation::default()
+        };
+        for pattern in [Pattern::Linear, Pattern::Distinct] {
+            let values = Values::new(7, pattern, &[]);
+            let name = |series: Series, index: usize| {
+                let mut words = [0; 512];
+                series.fill(&mut words);
+                values.identify(words[index], family, allocation, &[1, 2])
+            };
+            assert_eq!(
+                name(values.series(1, 2), 64 * 5 + 40).unwrap(),
+                "the value of v5 lane 40 of wave 1"
+            );
+            assert_eq!(
+                name(values.series(1, 1).scalars(), 106).unwrap(),
+                "an older value of vcc_lo of wave 1"
+            );
+            assert_eq!(
+                name(values.series(0, 1).lds(4), 1).unwrap(),
+                "the value of LDS+0x14"
+            );
+            assert_eq!(name(values.series(0, 2), 0), None);
+        }
+    }
+
+    #[test]
+    fn distinct_words_are_no_progression() {
+        let mut words = [0; 4096];
+        Values::new(7, Pattern::Distinct, &[])
+            .series(0, 1)
+            .fill(&mut words);
+        assert!(
+            words
+                .windows(3)
+                .all(|it| it[2].wrapping_sub(it[1]) != it[1].wrapping_sub(it[0]))
+        );
+    }
+}

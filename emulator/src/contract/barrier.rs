@@ -1,0 +1,287 @@
+//! Holds the barriers against the ledger's, and works out who is to blame when they differ.
+
+use super::checker::Checker;
+use super::ledger::FalseSignals;
+use crate::hardware::Barriers;
+use crate::vocabulary::{
+    Abort, BarrierCounts, BarrierId, Bits, Check, Damage, Fault, Hwreg, Part, set_bits,
+};
+
+/// A count that is this far out has no end in sight.
+const MAX_FALSE_SIGNALS: u32 = 4096;
+
+impl Checker<'_> {
+    pub fn read_register(&mut self, field: Bits) {
+        if field.overlaps(self.family.barrier_complete()) {
+            self.account_mut().evidence.state_read = Some(self.site);
+            self.note_late_read();
+        }
+    }
+
+    pub fn wrote_register(&mut self, field: Bits) {
+        let (site, family) = (self.site, self.family);
+        let flags = self.hardware.waves[self.wave].registers[Hwreg::Flags].sample() as u32;
+        let account = self.account_mut();
+        if field.overlaps(family.barrier_complete()) {
+            account.evidence.state_write = Some(site);
+        }
+        if account.state.requests.flags(family) & field.within(Hwreg::Flags) & !flags != 0 {
+            account.evidence.request_erased.get_or_insert(site);
+        }
+    }
+
+    pub fn read_barrier(&mut self, barrier: BarrierId) {
+        if barrier.is_for_shaders() {
+            let site = self.site;
+            self.account_mut().evidence.barrier_read.get_or_insert(site);
+            self.note_late_read();
+        }
+    }
+
+    /// A handler may replay the shader's signals, and no more. A false one is noted and undone:
+    /// `earlier` is how the barriers stood. Returns whether the signal stands.
+    pub fn signalled(
+        &mut self,
+        barrier: BarrierId,
+        before: BarrierCounts,
+        earlier: &Barriers,
+    ) -> Result<bool, Abort> {
+        let (wave, site) = (self.wave, self.site);
+        let owed = self
+            .ledger
+            .barriers
+            .counts(wave, barrier)
+            .unwrap_or_default()
+            .signals;
+        if !barrier.is_for_shaders() || before.signals < owed {
+            return Ok(true);
+        }
+        self.hardware.barriers.clone_from(earlier);
+        self.hardware.barriers.set_counts(wave, barrier, before);
+        let known = self
+            .ledger
+            .false_signals
+            .iter_mut()
+            .rfind(|known| (known.wave, known.barrier) == (wave, barrier));
+        if let Some(known) = known {
+            known.excess += 1;
+            if known.excess < MAX_FALSE_SIGNALS {
+                return Ok(false);
+            }
+            self.settle_false_signals();
+            return Err(self.observation.give_up());
+        }
+        let signals = FalseSignals {
+            wave,
+            barrier,
+            site,
+            owed,
+            excess: 1,
+        };
+        if !self
+            .observation
+            .faults
+            .iter()
+            .any(|fault| fault.check == Check::FalseSignal)
+        {
+            self.observation
+                .report(self.false_signal(&signals, Damage::default()));
+        }
+        self.ledger.false_signals.push(signals);
+        Ok(false)
+    }
+
+    fn false_signal(&self, signals: &FalseSignals, damage: Damage) -> Fault {
+        let FalseSignals {
+            wave,
+            barrier,
+            site,
+            owed,
+            ..
+        } = *signals;
+        let message = format!(
+            "wave {wave} signals {barrier} more often than the {owed} times that the shaders did"
+        );
+        let fault = Fault::new(Check::FalseSignal, barrier.class(), wave, site, message)
+            .with(Part::Whole, damage);
+        match self.ledger.misread_count {
+            Some((reader, read)) => fault.noting(
+                reader,
+                read,
+                "the count that was recorded from here was already wrong",
+            ),
+            None => fault,
+        }
+    }
+
+    /// Counts the false signals of this wave's group. Barriers that are all out by the same
+    /// number have one cause, and so make one finding.
+    fn settle_false_signals(&mut self) {
+        let (barriers, wave) = (&self.ledger.barriers, self.wave);
+        let is_own =
+            |signals: &mut FalseSignals| barriers.group_of(signals.wave) == barriers.group_of(wave);
+        for signals in self
+            .ledger
+            .false_signals
+            .extract_if(.., is_own)
+            .collect::<Vec<_>>()
+        {
+            let fault =
+                self.false_signal(&signals, barrier_damage(signals.barrier, signals.excess));
+            match *self.ledger.first_excess.get_or_insert(signals.excess) == signals.excess {
+                true => self.observation.count(fault.item(), fault.damage),
+                false => self.observation.report(fault),
+            }
+        }
+    }
+
+    /// The wave has run `s_endpgm_saved`, and its leaving has completed `disturbed`.
+    pub fn exited(&mut self, disturbed: Option<BarrierId>) {
+        self.account_mut().evidence.exit = self.site;
+        if let Some(barrier) = disturbed {
+            self.ledger.disturbance.get_or_insert((self.wave, barrier));
+        }
+    }
+
+    pub fn relaunching(&mut self) {
+        self.ledger.disturbance = None;
+    }
+
+    fn note_late_read(&mut self) {
+        let Some((leaver, barrier)) = self.ledger.disturbance else {
+            return;
+        };
+        let (reader, barriers) = (self.wave, &self.ledger.barriers);
+        let is_affected =
+            barrier == BarrierId::Cluster || barriers.siblings(leaver) >> reader & 1 == 1;
+        if !is_affected || self.ledger.exit_race.is_some() {
+            return;
+        }
+        let exit = self.ledger.waves[leaver].evidence.exit;
+        let race = format!(
+            "wave {leaver} ends before wave {reader} has read {barrier}, and its exit completes the barrier"
+        );
+        let bypass = set_bits(barriers.siblings(leaver))
+            .find_map(|wave| Some((wave, self.ledger.waves[wave].evidence.bypass?)));
+        let fault = match bypass {
+            Some((wave, branch)) => {
+                let message = format!(
+                    "wave {wave} leaves its restore here and falls out of step at the trap barriers: {race}"
+                );
+                Fault::new(Check::ExitRace, barrier.class(), wave, branch, message).noting(
+                    leaver,
+                    exit,
+                    "the early exit",
+                )
+            }
+            None => Fault::new(Check::ExitRace, barrier.class(), leaver, exit, race),
+        };
+        self.ledger.exit_race = Some(fault.noting(reader, self.site, "the late read"));
+    }
+
+    pub(super) fn compare_barriers(&mut self) {
+        let wave = self.wave;
+        if !self.ledger.false_signals.is_empty() {
+            self.settle_false_signals();
+        }
+        self.hardware.barriers.land_completion();
+        for barrier in self.ledger.barriers.shader_barriers() {
+            let owed = self
+                .ledger
+                .barriers
+                .counts(wave, barrier)
+                .unwrap_or_default();
+            let found = self
+                .hardware
+                .barriers
+                .counts(wave, barrier)
+                .unwrap_or_default();
+            let has_wrong_members =
+                matches!(barrier, BarrierId::Named(_)) && found.members != owed.members;
+            if found.signals != owed.signals || has_wrong_members {
+                self.wrong_count(barrier, found, owed);
+                self.hardware.barriers.set_counts(wave, barrier, owed);
+            }
+        }
+        for &(_, barrier) in self.family.barrier_complete_bits() {
+            let owed = self.ledger.barriers.is_complete(wave, barrier);
+            if self.hardware.barriers.is_complete(wave, barrier) != owed {
+                self.wrong_completion(barrier, owed);
+                self.hardware.barriers.set_complete(wave, barrier, owed);
+            }
+        }
+        self.account_mut().evidence.misread_completion = None;
+    }
+
+    fn race_on(&self, barrier: BarrierId) -> Option<Fault> {
+        self.ledger
+            .exit_race
+            .clone()
+            .filter(|race| race.class == barrier.class())
+    }
+
+    fn wrong_count(&mut self, barrier: BarrierId, found: BarrierCounts, owed: BarrierCounts) {
+        let fault = self.race_on(barrier).unwrap_or_else(|| {
+            let (wave, site) = self.ledger.misread_count.unwrap_or((self.wave, self.site));
+            let message = format!(
+                "wave {} goes on with {barrier} at {} of {} signals, not {} of {}",
+                self.wave, found.signals, found.members, owed.signals, owed.members
+            );
+            Fault::new(Check::BarrierCount, barrier.class(), wave, site, message)
+                .with(Part::Whole, barrier_damage(barrier, found.state_word()))
+        });
+        self.lose(fault, false);
+    }
+
+    fn wrong_completion(&mut self, barrier: BarrierId, is_owed: bool) {
+        let (wave, class, evidence) = (self.wave, barrier.class(), self.account().evidence);
+        let (check, harm) = match is_owed {
+            true => (
+                Check::CompletionLost,
+                format!("loses a completion of its {class}, and would wait for ever"),
+            ),
+            false => (
+                Check::CompletionInvented,
+                format!("gets a completion of its {class} that never happened"),
+            ),
+        };
+        let fault = match (
+            self.race_on(barrier).filter(|_| !is_owed),
+            evidence.misread_completion,
+        ) {
+            (Some(race), _) => race,
+            (None, Some((read, bypass))) => {
+                let message = format!(
+                    "wave {wave} {harm}: the bit is saved from this read of {}",
+                    self.family.registers[Hwreg::State].name
+                );
+                // A cause of its own, or it would hide a fault of every save at the same read.
+                let check = if is_owed && bypass.is_some() {
+                    Check::CompletionLostInBypass
+                } else {
+                    check
+                };
+                let fault = Fault::new(check, class, wave, read, message);
+                match bypass {
+                    Some(branch) => {
+                        fault.noting(wave, branch, "the restore leaves for that save here")
+                    }
+                    None => fault,
+                }
+            }
+            (None, None) => {
+                let site = evidence.state_write.unwrap_or(self.site);
+                Fault::new(check, class, wave, site, format!("wave {wave} {harm}"))
+            }
+        };
+        self.lose(fault, false);
+    }
+}
+
+fn barrier_damage(barrier: BarrierId, found: u32) -> Damage {
+    let position = match barrier {
+        BarrierId::Named(number) => u64::from(number),
+        _ => 0,
+    };
+    Damage::word(1 << position, position, found.into())
+}

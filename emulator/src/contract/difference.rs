@@ -1,0 +1,76 @@
+//! Finds all the wrong words among many.
+
+use std::ops::Range;
+
+use crate::value::{Cells, Value};
+use crate::vocabulary::Damage;
+
+/// Beyond this many, stretches are taken together with the last.
+const MAX_STRETCHES: usize = 4;
+
+/// Wrong words in registers that follow one another.
+pub(super) struct Stretch {
+    /// The first of them, and what it is and should be.
+    pub index: usize,
+    pub found: Value,
+    pub expected: Value,
+    pub damage: Damage,
+}
+
+pub(super) fn damage(places: u64, position: usize, found: Value) -> Damage {
+    Damage::word(
+        places,
+        position as u64,
+        found.sample() ^ found.undefined() << 32,
+    )
+}
+
+/// `words` gives what a word is and should be, and `register_words` of them make a register.
+pub(super) fn stretches(
+    range: Range<usize>,
+    register_words: usize,
+    words: impl Fn(usize) -> (Value, Value),
+) -> Vec<Stretch> {
+    let (mut stretches, mut last_register) = (Vec::<Stretch>::new(), 0);
+    for index in range {
+        let (found, expected) = words(index);
+        if found == expected || found.matches(expected, u32::MAX.into()) {
+            continue;
+        }
+        let register = index / register_words;
+        let (damage, is_full) = (
+            damage(1 << (register % 64), index, found),
+            stretches.len() == MAX_STRETCHES,
+        );
+        match stretches.last_mut() {
+            Some(last) if is_full || register <= last_register + 1 => last.damage += damage,
+            _ => stretches.push(Stretch {
+                index,
+                found,
+                expected,
+                damage,
+            }),
+        }
+        last_register = register;
+    }
+    stretches
+}
+
+/// The same for the words of `expected` in `range`, which `found` has `offset` further on.
+#[inline]
+pub(super) fn in_cells(
+    found: &Cells,
+    offset: usize,
+    expected: &Cells,
+    range: Range<usize>,
+    register_words: usize,
+) -> Vec<Stretch> {
+    if range.is_empty()
+        || found.is_copy_of(offset + range.start, expected, range.start, range.len())
+    {
+        return Vec::new();
+    }
+    stretches(range, register_words, |index| {
+        (found.get(offset + index), expected.get(index))
+    })
+}

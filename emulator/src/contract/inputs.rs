@@ -1,0 +1,168 @@
+//! Where every free word of a run comes from: a pin, or else the seed.
+//!
+//! A domain that follows the run takes each for an input. One that is asked for twice is the same.
+
+use std::ops::Range;
+
+use crate::case::{Case, SCRATCH_STRIDE_BYTES, Series, Span, Values, purpose};
+use crate::family::Family;
+use crate::value::{Cells, Number, Value, ask};
+use crate::vocabulary::{AddressKind, Assumption, Input, InputKind, Model, Noise};
+
+#[derive(Clone, Debug)]
+pub(crate) struct Inputs<'a> {
+    pub case: &'a Case,
+    pub family: &'static Family,
+    pub model: &'a Model,
+    pub values: Values<'a>,
+    pub(super) is_followed: bool,
+    /// In order.
+    pins: Vec<(Input, u32)>,
+}
+
+impl<'a> Inputs<'a> {
+    pub fn new(case: &'a Case, family: &'static Family, model: &'a Model) -> Self {
+        let mut pins = Vec::new();
+        for (at, script) in case.preemptions.iter().enumerate() {
+            pins.extend(
+                script
+                    .pins
+                    .iter()
+                    .filter_map(|pin| Some((case.input_of(family, model, at, pin)?, pin.value.0))),
+            );
+        }
+        pins.sort_by_key(|pin| pin.0);
+        let values = Values::new(case.seed, case.values, &case.words);
+        Inputs {
+            case,
+            family,
+            model,
+            values,
+            is_followed: ask(|_| ()).is_some(),
+            pins,
+        }
+    }
+
+    /// Overwrites the pinned ones among the inputs from `first` on.
+    pub(super) fn pin(&self, first: Input, words: &mut [u32]) {
+        let end = Input {
+            index: first.index + words.len() as u32,
+            ..first
+        };
+        let from_first = &self.pins[self.pins.partition_point(|pin| pin.0 < first)..];
+        for (input, word) in from_first.iter().take_while(|pin| pin.0 < end) {
+            words[(input.index - first.index) as usize] = *word;
+        }
+    }
+
+    pub(super) fn word(&self, input: Input, drawn: u32) -> Value {
+        let mut word = [drawn];
+        self.pin(input, &mut word);
+        if self.is_followed {
+            Value::input(input, word[0])
+        } else {
+            word[0].into()
+        }
+    }
+
+    pub(super) fn fill(
+        &self,
+        cells: &mut Cells,
+        range: Range<usize>,
+        first: Input,
+        series: Series,
+    ) {
+        let words = cells.plain_mut(range.start, range.len());
+        series.fill(words);
+        self.pin(first, words);
+        if self.is_followed && !range.is_empty() {
+            cells.declare_inputs(range, first);
+        }
+    }
+
+    /// A word that hardware or the host chooses, which is `drawn` unless it is pinned.
+    pub fn free_word(&self, noise: Noise, preemption: usize, wave: usize, drawn: u32) -> Value {
+        self.word(
+            Input {
+                preemption: preemption as u8,
+                wave: wave as u8,
+                kind: InputKind::Noise,
+                index: noise as u32,
+            },
+            drawn,
+        )
+    }
+
+    pub fn noise(&self, noise: Noise, preemption: usize, wave: usize) -> Value {
+        let drawn = self
+            .values
+            .noise(wave, preemption as u32, purpose::FREE_WORD + noise as u32);
+        self.free_word(noise, preemption, wave, drawn as u32)
+    }
+
+    /// The addresses that a case has once are those of preemption 0.
+    pub fn address(&self, kind: AddressKind, preemption: usize) -> Value {
+        let sample = self.case.address(self.family, kind, preemption);
+        // Whether there is scratch at all is part of a case's shape.
+        if !self.is_followed || kind == AddressKind::Scratch && sample == 0 {
+            return Value::of(sample);
+        }
+        let (span, limit) = (
+            self.case.span(self.family, self.model, kind),
+            self.family.user_address_limit(),
+        );
+        let half = |index| {
+            let input = Input {
+                preemption: preemption as u8,
+                wave: 0,
+                kind: InputKind::Address(kind),
+                index,
+            };
+            Value::input(input, (sample >> (32 * index)) as u32)
+        };
+        let whole = half(0).join(half(1)) & !(span.alignment - 1);
+        let in_half = whole & (limit - 1);
+        let lowest = Span::LOWEST
+            + if kind == AddressKind::Tma {
+                span.before_bytes
+            } else {
+                0
+            };
+        if kind != AddressKind::SecondLevelData {
+            (in_half - lowest)
+                .less(Value::of(limit - span.after_bytes - lowest + 1))
+                .assume();
+        }
+        let address = if kind == AddressKind::Tma {
+            whole.signed(self.family.address_bits)
+        } else {
+            in_half
+        };
+        for &rival in Span::rivals(kind) {
+            let (other, room) = (
+                self.address(rival, preemption * usize::from(rival == AddressKind::Pc)),
+                self.case.span(self.family, self.model, rival),
+            );
+            let (below, above) = (
+                span.after_bytes + room.before_bytes,
+                room.after_bytes + span.before_bytes,
+            );
+            if other != Value::ZERO {
+                ((address - other + (below - 1)).less(Value::of(below + above - 1)) ^ 1).assume();
+            }
+        }
+        address
+    }
+
+    pub(super) fn flags_masked_watches(&self) -> bool {
+        self.family.traps.flags_masked_watches || self.model.assumes(Assumption::MaskedWatchFlags)
+    }
+
+    /// Zero if the waves have no scratch.
+    pub fn scratch_of(&self, wave: usize) -> Value {
+        match self.address(AddressKind::Scratch, 0) {
+            Value::ZERO => Value::ZERO,
+            first => first + wave as u64 * SCRATCH_STRIDE_BYTES,
+        }
+    }
+}

@@ -1,0 +1,183 @@
+//! The state that the shaders would have if no handler had ever run.
+
+use super::inputs::Inputs;
+use super::shader::ShaderState;
+use crate::family::Allocation;
+use crate::hardware::Barriers;
+use crate::value::Cells;
+use crate::vocabulary::{Author, BarrierId, Fault, Input, InputKind, Site};
+
+#[derive(Clone, Debug)]
+pub(crate) struct Ledger {
+    pub waves: Vec<Account>,
+    /// By group.
+    pub lds: Vec<Cells>,
+    /// Sees only what shaders do.
+    pub barriers: Barriers,
+    /// Mistakes in records. They are layout findings unless the state is lost as well.
+    pub(super) suspects: Vec<Fault>,
+    /// The class and register of each sort of state that has been lost.
+    pub(super) lost: Vec<(&'static str, Option<u8>)>,
+    /// A saved wave whose exit completed a barrier of the shader's, since the last relaunch.
+    pub(super) disturbance: Option<(usize, BarrierId)>,
+    /// What to report if that barrier comes back wrong, because a wave read it afterwards.
+    pub(super) exit_race: Option<Fault>,
+    /// The wave and instruction whose reading of a barrier's count was recorded wrongly.
+    pub(super) misread_count: Option<(usize, Site)>,
+    pub(super) false_signals: Vec<FalseSignals>,
+    /// How far out the first barrier with false signals was.
+    pub(super) first_excess: Option<u32>,
+}
+
+#[derive(Clone, Debug, Hash)]
+pub(crate) struct Account {
+    pub state: ShaderState,
+    pub(super) entry: Entry,
+    /// One was pending at a save, and may or may not come back.
+    pub(super) has_dropped_host_trap: bool,
+    pub evidence: Evidence,
+}
+
+/// What a wave came into the handler for. A relaunch has none of it.
+#[derive(Clone, Copy, Debug, Default, Hash)]
+pub(super) struct Entry {
+    pub is_trap: bool,
+    pub preemption: usize,
+    pub has_host_trap: bool,
+    pub has_exception: bool,
+    /// It has something that a second level could want.
+    pub may_report: bool,
+}
+
+/// The instructions to blame if something turns out wrong later.
+#[derive(Clone, Copy, Debug, Default, Hash)]
+pub(crate) struct Evidence {
+    pub(super) state_read: Option<Site>,
+    pub(super) state_write: Option<Site>,
+    pub(super) barrier_read: Option<Site>,
+    /// The read of the state register behind a complete bit that was recorded wrongly, and the
+    /// bypass that led to it.
+    pub(super) misread_completion: Option<(Site, Option<Site>)>,
+    pub(super) request_erased: Option<Site>,
+    pub allocation: Option<Site>,
+    /// The branch that led from the restore into the current save.
+    pub(super) bypass: Option<Site>,
+    pub(super) exit: Site,
+}
+
+/// Signals of one wave on one barrier, beyond the `owed` ones.
+#[derive(Clone, Copy, Debug, Hash)]
+pub(super) struct FalseSignals {
+    pub wave: usize,
+    pub barrier: BarrierId,
+    pub site: Site,
+    pub owed: u8,
+    pub excess: u32,
+}
+
+impl Ledger {
+    /// `spare` has memory to use again.
+    pub fn new(inputs: &Inputs, barriers: Barriers, spare: &mut Vec<Cells>) -> Ledger {
+        let mut cells = |words: u32| {
+            let mut cells = spare.pop().unwrap_or_default();
+            cells.reset(words as usize);
+            cells
+        };
+        let account = |_| Account {
+            state: ShaderState::unborn(cells(0)),
+            entry: Entry::default(),
+            has_dropped_host_trap: false,
+            evidence: Evidence::default(),
+        };
+        Ledger {
+            waves: (0..inputs.case.wave_count()).map(account).collect(),
+            lds: (0..inputs.case.groups)
+                .map(|_| cells(inputs.case.lds_bytes / 4))
+                .collect(),
+            barriers,
+            suspects: Vec::new(),
+            lost: Vec::new(),
+            disturbance: None,
+            exit_race: None,
+            misread_count: None,
+            false_signals: Vec::new(),
+            first_excess: None,
+        }
+    }
+
+    pub fn dismantle(self, spare: &mut Vec<Cells>) {
+        spare.extend(self.lds);
+        spare.extend(
+            self.waves
+                .into_iter()
+                .rev()
+                .map(|account| account.state.vectors),
+        );
+    }
+
+    /// Gives some words of a wave's LDS the values of its latest run.
+    pub fn write_lds(
+        &mut self,
+        inputs: &Inputs,
+        author: Author,
+        wave: usize,
+        preemption: usize,
+        words: std::ops::Range<usize>,
+    ) {
+        let group = self.barriers.group_of(wave);
+        let first = Input {
+            preemption: preemption as u8,
+            wave: group as u8 * inputs.case.waves as u8,
+            kind: InputKind::Lds(author),
+            index: words.start as u32,
+        };
+        let series = inputs
+            .values
+            .series(wave, self.waves[wave].state.run)
+            .lds(words.start);
+        inputs.fill(&mut self.lds[group], words, first, series);
+    }
+
+    /// Says which of the shader's words a value is, if it is one.
+    pub fn identify(&self, inputs: &Inputs, value: u32) -> Option<String> {
+        let Inputs {
+            case,
+            family,
+            model,
+            ..
+        } = *inputs;
+        let runs: Vec<u32> = self.waves.iter().map(|account| account.state.run).collect();
+        let vgprs = (0..runs.len()).map(|wave| case.most_vgprs_of(wave)).max()?;
+        inputs.values.identify(
+            value,
+            family,
+            Allocation {
+                vgprs,
+                ..case.allocation(family, model)
+            },
+            &runs,
+        )
+    }
+}
+
+impl std::hash::Hash for Ledger {
+    fn hash<H: std::hash::Hasher>(&self, hasher: &mut H) {
+        (
+            &self.waves,
+            &self.barriers,
+            &self.lost,
+            &self.false_signals,
+            self.first_excess,
+        )
+            .hash(hasher);
+        (
+            self.disturbance,
+            self.misread_count,
+            self.exit_race.is_some(),
+        )
+            .hash(hasher);
+        for suspect in &self.suspects {
+            (suspect.wave, suspect.item()).hash(hasher);
+        }
+    }
+}

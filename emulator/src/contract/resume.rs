@@ -1,0 +1,411 @@
+//! Compares a wave that leaves the handler with what its shader left.
+
+use super::checker::{Checker, LDS_ROW_WORDS, vector_files};
+use super::difference::{self, Stretch};
+use super::owed::{self, Holder};
+use super::shader::Request;
+use crate::family::{Allocation, Sgprs, TRAP_PC};
+use crate::program::op::Source;
+use crate::value::{Number, Value};
+use crate::vocabulary::{Check, Damage, Fault, Hwreg, Part, Place, Slot, Subject, set_bits};
+
+/// Who gets the wave.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Receiver {
+    Shader,
+    SecondLevel,
+}
+
+impl Checker<'_> {
+    pub(super) fn compare_wave(&mut self, receiver: Receiver) {
+        self.require_nothing_in_flight();
+        self.compare_scalars(receiver);
+        self.compare_registers(receiver);
+        self.compare_requests();
+        self.compare_vectors();
+        self.compare_lds();
+        self.compare_barriers();
+    }
+
+    fn wrong_state(&self, class: &'static str, what: String) -> Fault {
+        self.fault(
+            Check::Resume,
+            class,
+            &format!("goes on with wrong state: {what}"),
+        )
+    }
+
+    fn lost_word(
+        &mut self,
+        (class, part): (&'static str, Part),
+        owner: usize,
+        place: Place,
+        wrong: Stretch,
+    ) {
+        let name = self.environment.program.name_of(place);
+        let extent = match wrong.damage.extent {
+            1 => String::new(),
+            words => format!(", the first of {words} wrong words"),
+        };
+        let fault = self.wrong_state(
+            class,
+            format!(
+                "{name} {}{extent}",
+                self.contrast(wrong.found, wrong.expected)
+            ),
+        );
+        let fault = fault
+            .about(Subject::Lost {
+                owner,
+                from: place,
+                to: place,
+            })
+            .with(part, wrong.damage);
+        self.lose(fault, wrong.found.undefined() != 0);
+    }
+
+    fn lost_stretches(
+        &mut self,
+        class: &'static str,
+        owner: usize,
+        stretches: Vec<Stretch>,
+        place: impl Fn(usize) -> Place,
+    ) {
+        for (stretch, number) in stretches.into_iter().zip(0..) {
+            self.lost_word(
+                (class, Part::Stretch(number)),
+                owner,
+                place(stretch.index),
+                stretch,
+            );
+        }
+    }
+
+    fn require_nothing_in_flight(&mut self) {
+        let wave = self.wave;
+        if let Some(load) = self.hardware.waves[wave].counters.pending_result() {
+            let fault = self.fault(
+                Check::LoadInFlight,
+                "return",
+                "leaves the handler while a load may still be in flight",
+            );
+            self.observation.report(fault.noting(
+                wave,
+                load,
+                "the load, with no sufficient wait after it",
+            ));
+        }
+        for sibling in set_bits(self.hardware.barriers.siblings(wave) & !(1 << wave)) {
+            if let Some(store) = self.hardware.waves[sibling].counters.pending_lds_store() {
+                let fault = self.fault(
+                    Check::StoreInFlight,
+                    "LDS",
+                    &format!("can read LDS before wave {sibling} has finished writing it"),
+                );
+                self.observation.report(fault.noting(
+                    sibling,
+                    store,
+                    "the store, with no sufficient wait after it",
+                ));
+            }
+        }
+    }
+
+    /// `found` is the PC that `target` gives.
+    pub(super) fn compare_pc(&mut self, target: Source, found: Value) {
+        let (wave, expected) = (self.wave, self.account().state.pc);
+        if found.matches(expected, u64::MAX) {
+            return;
+        }
+        let is_low = found.low().word() != expected.low().word();
+        let [from, to] = if is_low {
+            [TRAP_PC, target.low]
+        } else {
+            [TRAP_PC.plus(1), target.high]
+        }
+        .map(|slot| Place::scalar(wave, slot));
+        let text = if found.undefined() == 0 {
+            format!("{:#x}", found.sample())
+        } else {
+            "undefined".to_owned()
+        };
+        let fault = self.wrong_state(
+            "PC",
+            format!("the PC is {text}, not {:#x}", expected.sample()),
+        );
+        let damage = Damage::word(0, found.undefined(), found.sample());
+        self.lose(
+            fault
+                .about(Subject::Lost {
+                    owner: wave,
+                    from,
+                    to,
+                })
+                .with(Part::Whole, damage),
+            found.undefined() != 0,
+        );
+    }
+
+    fn compare_scalars(&mut self, receiver: Receiver) {
+        let (wave, family) = (self.wave, self.family);
+        let (found, state) = (&self.hardware.waves[wave].scalars, &self.account().state);
+        let (lanes, named) = (state.allocation.lanes, state.allocation.named_sgprs());
+        let numbered = usize::from(named.min(Slot::VCC.0));
+        let is_right = found
+            .plain(numbered)
+            .is_some_and(|words| Some(words) == state.scalars.plain(numbered));
+        if !is_right {
+            let stretches = difference::stretches(0..numbered, 1, |index| {
+                (
+                    found.get(Slot(index as u8)),
+                    state.scalars.get(Slot(index as u8)),
+                )
+            });
+            self.lost_stretches(Slot(0).class(), wave, stretches, |index| {
+                Place::scalar(wave, Slot(index as u8))
+            });
+        }
+        let first = if named == Slot::SGPRS {
+            Slot::VCC.0
+        } else {
+            Slot::SGPRS
+        };
+        for slot in (first..Slot::COUNT as u8).map(Slot) {
+            let (found, expected) = (
+                self.hardware.waves[wave].scalars.get(slot),
+                self.account().state.scalars.get(slot),
+            );
+            let is_handed_over = receiver == Receiver::SecondLevel
+                && slot == Slot::SCC
+                && family.traps.hand_over.state.is_some();
+            if found != expected
+                && !is_handed_over
+                && !found.matches(expected, owed::scalar_bits(family, lanes, slot).into())
+            {
+                let damage = difference::damage(1 << (slot.0 % 64), slot.index(), found);
+                self.lost_word(
+                    owed::scalar_class(family, slot),
+                    wave,
+                    Place::scalar(wave, slot),
+                    Stretch {
+                        index: 0,
+                        found,
+                        expected,
+                        damage,
+                    },
+                );
+            }
+        }
+        let own = &self.hardware.waves[wave];
+        let vcc = own.vcc(family);
+        if family.files.sgprs != Sgprs::Fixed
+            && vcc.undefined() == 0
+            && !own.vcc_is_zero.matches(vcc.is_zero(), 1)
+        {
+            let fault = self.wrong_state(
+                "VCCZ",
+                "VCCZ does not follow VCC, which was last written by its number".to_owned(),
+            );
+            self.lose(fault, false);
+        }
+    }
+
+    fn holder(&self) -> Holder {
+        let has_snapshot = self
+            .account()
+            .state
+            .registers
+            .bits(self.family.roles.perf_snapshot)
+            != Value::ZERO;
+        Holder::Register {
+            may_drop_snapshot: has_snapshot
+                && (!self.account().entry.is_trap || self.may_drop_snapshot()),
+        }
+    }
+
+    fn compare_registers(&mut self, receiver: Receiver) {
+        let (wave, family, holder) = (self.wave, self.family, self.holder());
+        for register in family.registers.stored() {
+            let role = register.role;
+            let (found, expected) = (
+                self.hardware.waves[wave].registers[role],
+                self.account().state.registers[role],
+            );
+            if receiver == Receiver::SecondLevel
+                && family
+                    .traps
+                    .hand_over
+                    .carried
+                    .iter()
+                    .any(|carried| carried.from.register == role)
+            {
+                continue;
+            }
+            let wrong = owed::wrong_bits(family, role, holder, found, expected);
+            if !wrong.passes() {
+                let bits = wrong.sample() | wrong.undefined();
+                let stretch = Stretch {
+                    index: 0,
+                    found,
+                    expected: found.merge(expected, bits),
+                    damage: difference::damage(bits, 0, wrong),
+                };
+                self.lost_word(
+                    (register.name, Part::Whole),
+                    wave,
+                    Place::Hardware {
+                        wave,
+                        id: register.id,
+                    },
+                    stretch,
+                );
+            }
+        }
+    }
+
+    fn compare_requests(&mut self) {
+        let (wave, family) = (self.wave, self.family);
+        let found = self.hardware.waves[wave].registers[Hwreg::Flags];
+        let host_flag = found & u64::from(family.roles.host_trap.mask);
+        if std::mem::take(&mut self.account_mut().has_dropped_host_trap) {
+            self.account_mut().state.requests.host_trap |= host_flag.is_set();
+        }
+        if self.account().state.requests.host_trap
+            && self.account().entry.is_trap
+            && host_flag.undefined() == 0
+            && self.may_drop_host_trap()
+        {
+            self.account_mut().state.requests.host_trap = host_flag.is_set();
+        }
+        let account = self.account_mut();
+        let (owed, erased_at) = (
+            account.state.requests.flags(family),
+            account.evidence.request_erased.take(),
+        );
+        for (request, name, check) in [
+            (Request::Save, "save request", Check::SaveLost),
+            (Request::HostTrap, "host trap", Check::HostTrapLost),
+        ] {
+            let flag = request.flag(family).mask;
+            let fault = match owed & flag {
+                _ if found.matches(owed.into(), flag.into()) => continue,
+                0 => {
+                    let place = Place::Hardware {
+                        wave,
+                        id: family.registers[Hwreg::Flags].id,
+                    };
+                    let fault = self.fault(
+                        Check::RequestInvented,
+                        name,
+                        &format!("goes on with a {name} that nobody raised"),
+                    );
+                    fault.about(Subject::Lost {
+                        owner: wave,
+                        from: place,
+                        to: place,
+                    })
+                }
+                _ => Fault {
+                    site: erased_at.unwrap_or(self.site),
+                    ..self.fault(
+                        check,
+                        name,
+                        &format!("erases a pending {name}, which is then never served"),
+                    )
+                },
+            };
+            match found.undefined() & u64::from(flag) {
+                0 => self.observation.report(fault),
+                _ => self.observation.report_unless_astray(fault),
+            }
+        }
+    }
+
+    fn compare_vectors(&mut self) {
+        let wave = self.wave;
+        let (owed, held) = (
+            self.account().state.allocation,
+            self.hardware.waves[wave].allocation.vgprs,
+        );
+        let common = Allocation {
+            vgprs: held.min(owed.vgprs),
+            ..owed
+        };
+        let mut is_right = held == owed.vgprs;
+        for (class, words, width) in vector_files(common) {
+            let stretches = difference::in_cells(
+                &self.hardware.waves[wave].vectors,
+                0,
+                &self.account().state.vectors,
+                words,
+                width,
+            );
+            is_right &= stretches.is_empty();
+            self.lost_stretches(class, wave, stretches, |index| {
+                Allocation::place(wave, common.register_at(index))
+            });
+        }
+        if held != owed.vgprs {
+            let fault = self.fault(
+                Check::Resume,
+                "allocation",
+                &format!("goes on with {held} VGPRs, not {}", owed.vgprs),
+            );
+            let site = self.account().evidence.allocation.unwrap_or(self.site);
+            self.lose(
+                Fault {
+                    site,
+                    damage: Damage::word(0, 0, held.into()),
+                    ..fault
+                },
+                false,
+            );
+        }
+        if !is_right {
+            self.ledger.waves[wave]
+                .state
+                .install_vectors(&mut self.hardware.waves[wave]);
+        }
+    }
+
+    fn compare_lds(&mut self) {
+        let group = self.hardware.barriers.group_of(self.wave);
+        if !std::mem::take(&mut self.hardware.lds[group].is_dirty) {
+            return;
+        }
+        for (owner, share) in self.lds_shares() {
+            let (cells, expected) = (
+                &mut self.hardware.lds[group].region.cells,
+                &self.ledger.lds[group],
+            );
+            let stretches = difference::in_cells(cells, 0, expected, share.clone(), LDS_ROW_WORDS);
+            if !stretches.is_empty() {
+                cells.copy(share.start, expected, share.start, share.len());
+                self.lost_stretches("LDS", owner, stretches, |index| Place::Lds {
+                    group,
+                    offset_bytes: 4 * index as u32,
+                });
+            }
+        }
+    }
+
+    /// Makes the wave's registers the shader's again, with the changes that were allowed.
+    pub(super) fn hand_back(&mut self) {
+        let (index, family, holder) = (self.wave, self.family, self.holder());
+        let (wave, state) = (
+            &mut self.hardware.waves[index],
+            &mut self.ledger.waves[index].state,
+        );
+        for role in [Hwreg::State, Hwreg::Flags] {
+            for field in owed::clearable(family, role, holder) {
+                state.registers[role] =
+                    owed::unless_cleared(state.registers[role], wave.registers[role], field);
+            }
+        }
+        state.install_registers(wave, family);
+        wave.drain();
+        self.hardware
+            .barriers
+            .join(index, state.joined_barrier(family));
+    }
+}

@@ -1,0 +1,99 @@
+//! How a family enters the handler, and what it hands to the second level.
+
+use crate::vocabulary::{Bits, Slot};
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Traps {
+    /// In the word above the PC: the trap id, the mark of a host trap, and a rewind count.
+    pub id_mask: u32,
+    pub host_mark: u32,
+    pub rewind: Rewind,
+    pub dispatch: Dispatch,
+    /// The TMA says whether host traps and snapshots are wanted, and they may be dropped.
+    pub has_sampling: bool,
+    /// Nothing speaks against a host trap during a restore.
+    pub has_host_traps_in_restore: bool,
+    /// A save request can hide a single step, which the handler must then report.
+    pub can_miss_steps: bool,
+    pub can_save_halted_at_end: bool,
+    /// A watch point is flagged though its exception is not enabled.
+    pub flags_masked_watches: bool,
+    /// A return takes only the address bits of its operand.
+    pub masks_return_address: bool,
+    /// Queues can run with traps off. These bits above the PC then ask for a barrier at entry,
+    /// and say that the save request may come later.
+    pub software_entry: Option<[u32; 2]>,
+    pub code_at_pc: CodeAtPc,
+    /// The pairs that hold the handler's address and the TMA, where those are wave registers.
+    pub address_registers: Option<[Slot; 2]>,
+    /// For each ttmp, the bits that must survive.
+    pub owed_ttmps: [u32; 16],
+    /// Bit N is set if ttmpN holds nothing at entry.
+    pub spoilt_ttmps: u16,
+    pub hand_over: HandOver,
+}
+
+/// All bits of the ttmps in `kept`, but for those that the first level has in one of them.
+pub(in crate::family) const fn owed_ttmps(
+    kept: u16,
+    shared: usize,
+    first_levels: u32,
+) -> [u32; 16] {
+    let (mut owed, mut number) = ([0; 16], 0);
+    while number < 16 {
+        owed[number] = if kept >> number & 1 == 1 { u32::MAX } else { 0 };
+        number += 1;
+    }
+    owed[shared] &= !first_levels;
+    owed
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Rewind {
+    None,
+    Noise(u32),
+    /// 0, unless [`Assumption::PcRewind`].
+    Zero(u32),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Dispatch {
+    /// Traps reach the second level before a save. With none, an exception halts the wave.
+    ReportFirst,
+    /// A save may go first, a halted wave traps for nothing else, and no exception halts one.
+    SaveFirst,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum CodeAtPc {
+    /// The model has no encodings for it.
+    Unknown,
+    Scalar,
+    /// A request can find the banks of the next instruction already set.
+    Banked {
+        can_stop_inside: bool,
+    },
+}
+
+/// What the second level takes from the first, beside the PC.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct HandOver {
+    /// A pair.
+    pub tma: Slot,
+    /// Where the state register is passed. Without one, it and SCC must be as they were.
+    pub state: Option<Slot>,
+    pub debug_flag: Option<(Slot, u32)>,
+    /// State that the first level takes out of a register, and the second puts back.
+    pub carried: &'static [Carried],
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Carried {
+    pub from: Bits,
+    pub to: Slot,
+    pub shift: u32,
+}
+
+pub(in crate::family) const fn carried(from: Bits, to: Slot, shift: u32) -> Carried {
+    Carried { from, to, shift }
+}

@@ -1,0 +1,21 @@
+//! The chips. Nothing outside this module names one, one of its registers, or a ttmp.
+
+mod catalogue;
+mod description;
+mod encodings;
+mod gfx10;
+mod gfx12;
+mod gfx9;
+mod hazards;
+mod record;
+
+pub(crate) use catalogue::{CANONICAL_TARGET, revisions};
+pub(crate) use description::{
+    BarrierDesign, CodeAtPc, Counters, Descriptor, Dispatch, ExtraVgprs, FIRST_WAVE_BIT, Family,
+    Handshake, ReplayRule, Resource, Rewind, Saved, Scope, Sgprs, TMA_OFFSET_BYTES, TRAP_PC,
+    status,
+};
+pub(crate) use encodings::{CODE_WINDOW_WORDS, Code, Encoding, WORDS_BEFORE};
+pub(crate) use hazards::{Link, sort};
+pub(crate) use record::Allocation;
+pub use record::RecordLayout;

@@ -1,0 +1,404 @@
+//! Which memory an address leads to, and what happens to a word there or to one that leads nowhere.
+
+use super::core::Core;
+use super::memory::{Area, Overrun, Region, ShaderCode};
+use crate::family::{CodeAtPc, ReplayRule};
+use crate::program::op::{Half, Part};
+use crate::value::{Number, Residence, Value, ask};
+use crate::vocabulary::{
+    Abort, Check, Damage, Hwreg, Item, Part as FaultPart, Place, Slot, Warning, low_bits,
+};
+
+/// A visit with more than these has lost its way, and nothing further is learnt from it.
+const MAX_STRAY_ACCESSES: u32 = 2048;
+/// The records of other waves lie this far beyond a wave's own.
+const NEIGHBOURS_BYTES: u64 = 1 << 16;
+const TMA_BYTES: u32 = 24;
+
+/// An address, as a base and the decided distance from it.
+#[derive(Clone, Copy)]
+pub(super) struct Address {
+    pub is_lds: bool,
+    pub base: Value,
+    pub position: u64,
+    /// Its scope lets a cache of the CU or shader engine answer.
+    pub is_near: bool,
+}
+
+impl Address {
+    #[inline(always)]
+    pub fn sample(self) -> u64 {
+        self.base.sample().wrapping_add(self.position)
+    }
+
+    /// The offset of `bytes` bytes in `size_bytes` from `start` on, if they lie there.
+    #[inline(always)]
+    fn offset_in(self, start: Value, size_bytes: u32, bytes: u32) -> Option<u32> {
+        let offset = self.sample().wrapping_sub(start.sample());
+        let is_inside = offset < size_bytes.into() && offset as u32 + bytes <= size_bytes;
+        // All that the run takes from the two addresses is how far apart they are.
+        is_inside.then(|| (self.base - start).decide().wrapping_add(self.position) as u32)
+    }
+
+    fn is_within(self, start: Value, size_bytes: u64) -> bool {
+        (self.base - start + self.position)
+            .less(Value::of(size_bytes))
+            .is_set()
+    }
+}
+
+impl Core<'_> {
+    #[inline(always)]
+    pub(super) fn region(&mut self, area: Area) -> &mut Region {
+        match area {
+            Area::Record => &mut self.wave.memory.record,
+            Area::Scratch => &mut self.wave.memory.scratch,
+            Area::Lds => &mut self.lds.region,
+        }
+    }
+
+    /// The writable area that has `bytes` bytes at an address, and their offset in it.
+    #[inline(always)]
+    pub(super) fn locate(&self, address: Address, bytes: u32) -> Option<(Area, u32)> {
+        let within = |area, region: &Region| {
+            Some((
+                area,
+                address.offset_in(region.base, region.size_bytes, bytes)?,
+            ))
+        };
+        if !address.is_lds {
+            if self.environment.is_followed {
+                self.decide_area(address);
+            }
+            let memory = &self.wave.memory;
+            return within(Area::Record, &memory.record)
+                .or_else(|| within(Area::Scratch, &memory.scratch));
+        }
+        let is_allowed = |&(_, offset): &(Area, u32)| {
+            !self.family.lds.is_limited_by_m0
+                || u64::from(offset + bytes) <= self.lds_limit().decide()
+        };
+        within(Area::Lds, &self.lds.region).filter(is_allowed)
+    }
+
+    /// Tells a domain which area an address is in. One that is a constant away from an area belongs
+    /// to that, inside or not. Returns false if it belongs to none.
+    #[cold]
+    fn decide_area(&self, address: Address) -> bool {
+        let (memory, environment) = (&self.wave.memory, self.environment);
+        let image_bytes = 4 * environment.program.first_level_words as u32;
+        let code = memory.code.map(|code| (code.base(), ShaderCode::BYTES));
+        let areas = [
+            (memory.record.base, memory.record.size_bytes),
+            (memory.scratch.base, memory.scratch.size_bytes),
+            (environment.tma, TMA_BYTES),
+            code.unwrap_or_default(),
+            (environment.tba(), image_bytes),
+        ];
+        let areas = || areas.into_iter().filter(|area| area.1 != 0);
+        areas().any(|(start, _)| (address.base - start).is_plain())
+            || areas().any(|(start, size_bytes)| {
+                let is_inside = address.is_within(start, size_bytes.into());
+                if is_inside {
+                    (address.base - start).decide();
+                }
+                is_inside
+            })
+    }
+
+    pub(super) fn lds_limit(&self) -> Value {
+        self.wave.scalars.get(Slot::M0) & 0x1_FFFF
+    }
+
+    pub(super) fn memory_place(&self, area: Area, offset_bytes: u32) -> Place {
+        let (wave, row_bytes, offset_bytes) =
+            (self.wave.index, 4 * self.wave.size(), offset_bytes & !3);
+        match area {
+            Area::Record => Place::Record { wave, offset_bytes },
+            Area::Lds => Place::Lds {
+                group: self.barriers.group_of(wave),
+                offset_bytes,
+            },
+            Area::Scratch => Place::Scratch {
+                wave,
+                lane: offset_bytes % row_bytes / 4,
+                offset_bytes: offset_bytes / row_bytes * 4,
+            },
+        }
+    }
+
+    /// Reads bytes that lie within one dword. `None` if the wave may not.
+    pub(super) fn read_bytes(
+        &mut self,
+        address: Address,
+        bytes: u32,
+    ) -> Result<Option<Value>, Abort> {
+        let word = match self.locate(address, bytes) {
+            Some((area, offset)) => {
+                self.note_use(address, area);
+                if self.is_watched() {
+                    self.sources.push((self.memory_place(area, offset), false));
+                }
+                let may_be_stale =
+                    self.environment.has_stale_caches && address.is_near && !address.is_lds;
+                let (cells, index) = (&self.region(area).cells, offset as usize / 4);
+                let is_stale = may_be_stale && !cells.is_in(Residence::VectorCache, index);
+                Some(if is_stale {
+                    Value::UNDEFINED
+                } else {
+                    cells.get(index)
+                })
+            }
+            None if address.is_lds => None,
+            None => self.read_only_word(address)?,
+        };
+        Ok(word.map(|word| word.field(8 * (address.sample() % 4) as u32, 8 * bytes)))
+    }
+
+    fn read_only_word(&mut self, address: Address) -> Result<Option<Value>, Abort> {
+        let (environment, program) = (self.environment, self.environment.program);
+        let index = |start, size_bytes| {
+            address
+                .offset_in(start, size_bytes, 1)
+                .map(|offset| offset as usize / 4)
+        };
+        if let Some(index) = index(environment.tma, TMA_BYTES) {
+            // The CPU writes the TMA.
+            self.note_use(address, Area::Record);
+            return Ok(Some(environment.tma_word(index)));
+        }
+        if let Some(code) = self.wave.memory.code
+            && let Some(index) = index(code.base(), ShaderCode::BYTES)
+        {
+            return match self.family.traps.code_at_pc {
+                CodeAtPc::Unknown => Err(self.unmodelled(" from the shader's code")),
+                _ => Ok(Some(code.word(index))),
+            };
+        }
+        Ok(
+            index(environment.tba(), 4 * program.first_level_words as u32)
+                .map(|index| program.words[index].into()),
+        )
+    }
+
+    /// Writes bytes that lie within one dword, and tells whether the wave may.
+    pub(super) fn write_bytes(
+        &mut self,
+        address: Address,
+        bytes: u32,
+        value: Value,
+        cache: Option<Residence>,
+    ) -> bool {
+        let Some((area, offset)) = self.locate(address, bytes) else {
+            return false;
+        };
+        self.note_use(address, area);
+        self.note_write(area, offset, bytes, 1);
+        if self.is_watched() {
+            self.flow_from_sources(self.memory_place(area, offset), None);
+        }
+        let (cells, index, shift) = (
+            &mut self.region(area).cells,
+            offset as usize / 4,
+            u64::from(8 * (offset % 4)),
+        );
+        let word = if bytes == 4 {
+            value
+        } else {
+            cells
+                .get(index)
+                .merge(value << shift, low_bits(8 * bytes) << shift)
+        };
+        cells.set(index, word);
+        if let Some(cache) = cache {
+            cells.keep_in(cache, index);
+        }
+        true
+    }
+
+    #[inline(always)]
+    pub(super) fn note_use(&mut self, address: Address, area: Area) {
+        if address.is_near && area != Area::Lds {
+            self.recorder.warn(self.site, Warning::CuScope);
+        }
+    }
+
+    /// `words` words are written among the `bytes` bytes from `offset` on.
+    #[inline(always)]
+    pub(super) fn note_write(&mut self, area: Area, offset: u32, bytes: u32, words: u32) {
+        if area == Area::Scratch && offset + bytes > self.wave.memory.reserve_bytes {
+            self.overrun(offset + bytes, words);
+        }
+    }
+
+    #[cold]
+    fn overrun(&mut self, end_bytes: u32, words: u32) {
+        let (lanes, memory) = (self.wave.size(), &mut self.wave.memory);
+        let (end, reserve) = (
+            end_bytes.div_ceil(4 * lanes) * 4,
+            memory.reserve_bytes / lanes,
+        );
+        let fresh = Overrun {
+            site: self.site,
+            start: end - 4,
+            end,
+            last_end: end,
+        };
+        let last = memory
+            .overrun
+            .filter(|last| last.site == self.site || last.last_end.abs_diff(end) <= 4);
+        let overrun = last.map_or(fresh, |last| Overrun {
+            start: last.start.min(end - 4),
+            end: last.end.max(end),
+            last_end: end,
+            ..last
+        });
+        memory.overrun = Some(overrun);
+        let damage = Damage {
+            extent: words,
+            places: 1 << (end / 4 % 64),
+            way: words.wrapping_mul(end),
+        };
+        self.observation
+            .count(Item::whole(Check::ScratchOverrun, "scratch"), damage);
+        let Overrun {
+            site, start, end, ..
+        } = overrun;
+        let message = format!(
+            "writes scratch bytes {start}..{end} of each lane, but only {reserve} are reserved: the shader's stack is overwritten"
+        );
+        let mut fault = self.fault(Check::ScratchOverrun, "scratch", message);
+        (fault.site, fault.damage.extent) = (site, end - start);
+        match self
+            .observation
+            .faults
+            .iter_mut()
+            .find(|known| known.key() == fault.key())
+        {
+            Some(known) if known.damage.extent < fault.damage.extent => *known = fault,
+            Some(_) => {}
+            None => self.observation.faults.push(fault),
+        }
+    }
+
+    /// Notes that `words` words from an address on are not the wave's. Hardware goes on: a store
+    /// is dropped, and a load gives undefined data.
+    #[cold]
+    pub(super) fn stray(
+        &mut self,
+        address: Address,
+        is_store: bool,
+        words: u32,
+    ) -> Result<(), Abort> {
+        let record = &self.wave.memory.record;
+        if !address.is_lds {
+            let may_be_long =
+                !is_store && self.family.memory.tolerates_long_loads && record.size_bytes != 0;
+            if may_be_long
+                && address.is_within(record.base, u64::from(record.size_bytes) + NEIGHBOURS_BYTES)
+            {
+                self.recorder.warn(self.site, Warning::OutOfRange);
+                return Ok(());
+            }
+            if self.environment.is_followed && !self.decide_area(address) {
+                // Each further access could hit any area, and would fork for each.
+                ask(|domain| domain.abandon());
+            }
+        }
+        let class = if address.is_lds { "LDS" } else { "memory" };
+        let damage = Damage {
+            extent: words,
+            ..Damage::word(1 << u8::from(is_store), 0, address.sample())
+        };
+        if self.observation.has_gone_astray {
+            self.observation
+                .count(Item::whole(Check::OutsideMemory, class), damage);
+        } else {
+            let message = format!(
+                "{} {}",
+                if is_store { "writes" } else { "reads" },
+                self.describe(address)
+            );
+            self.observation.report(
+                self.fault(Check::OutsideMemory, class, message)
+                    .with(FaultPart::Whole, damage),
+            );
+            self.observation.has_gone_astray = true;
+        }
+        self.wave.trail.stray_accesses += 1;
+        match self.wave.trail.stray_accesses {
+            ..MAX_STRAY_ACCESSES => Ok(()),
+            _ => Err(self.observation.give_up()),
+        }
+    }
+
+    fn describe(&self, address: Address) -> String {
+        let (record, lds_bytes, at) = (
+            &self.wave.memory.record,
+            self.lds.region.size_bytes,
+            address.sample(),
+        );
+        let distance = at.wrapping_sub(record.base.sample()) as i64;
+        if address.is_lds && at < lds_bytes.into() && self.family.lds.is_limited_by_m0 {
+            format!(
+                "LDS at {at:#x}, but M0 limits it to {:#x} bytes",
+                self.lds_limit().sample()
+            )
+        } else if address.is_lds {
+            format!("LDS at {at:#x}, but its group has {lds_bytes:#x} bytes")
+        } else if record.size_bytes == 0 || distance.unsigned_abs() > 1 << 20 {
+            format!("{at:#x}, which it does not own")
+        } else if distance < 0 {
+            format!("{:#x} bytes before its record", -distance)
+        } else {
+            format!(
+                "offset {distance:#x} of a record of {:#x} bytes",
+                record.size_bytes
+            )
+        }
+    }
+
+    /// The shader's replay state must be out of the way of the handler's own accesses.
+    #[inline(always)]
+    pub(super) fn require_no_replay_state(&mut self, is_vector: bool) {
+        match self.family.memory.replay {
+            ReplayRule::None => return,
+            ReplayRule::WithRecord if self.wave.memory.record.size_bytes == 0 => return,
+            _ => {}
+        }
+        for &register in &[Hwreg::Replay, Hwreg::XnackMask][..1 + usize::from(is_vector)] {
+            if !self.wave.registers[register].passes() {
+                let name = self.family.registers[register].name;
+                if self
+                    .observation
+                    .faults
+                    .iter()
+                    .any(|known| (known.check, known.class) == (Check::ReplayState, name))
+                {
+                    self.observation
+                        .count(Item::whole(Check::ReplayState, name), Damage::ONCE);
+                } else {
+                    self.report(
+                        Check::ReplayState,
+                        name,
+                        format!("uses memory while {name} has replay state"),
+                    );
+                }
+            }
+        }
+    }
+}
+
+/// Puts loaded bytes into a register that held `old`.
+pub(super) fn widen(part: Part, loaded: Value, old: Value) -> Value {
+    let extended = if part.signed {
+        loaded.signed(8 * u32::from(part.bytes)).low()
+    } else {
+        loaded
+    };
+    match part.half {
+        None => extended,
+        Some(Half::Low) => old.merge(extended, 0xFFFF),
+        Some(Half::High) => old.merge(extended << 16, 0xFFFF_0000),
+    }
+}

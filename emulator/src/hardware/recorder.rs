@@ -1,0 +1,151 @@
+//! What runs did, kept apart from the machine so that its state stays free of history.
+
+use serde::Serialize;
+
+use crate::program::Program;
+use crate::vocabulary::{Flow, Happening, Milestone, Site, Warning, named_enum};
+
+/// How often things really happened.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Counts {
+    /// Handler instructions, one for each wave that ran them.
+    pub wave_instructions: u64,
+    /// Waves saved.
+    pub saves: u64,
+    /// Allocations that the pool refused.
+    pub failed_allocations: u64,
+    /// Saves that began in a restore.
+    pub bypasses: u64,
+    /// Jumps to the second level.
+    pub hand_overs: u64,
+}
+
+impl std::ops::AddAssign for Counts {
+    fn add_assign(&mut self, other: Counts) {
+        self.wave_instructions += other.wave_instructions;
+        self.saves += other.saves;
+        self.failed_allocations += other.failed_allocations;
+        self.bypasses += other.bypasses;
+        self.hand_overs += other.hand_overs;
+    }
+}
+
+named_enum! {
+    /// What no case did with an instruction.
+    pub enum Gap ("gap") {
+        /// It never ran.
+        NeverRan = "never ran",
+        /// The branch was never taken.
+        NeverTaken = "never taken",
+        /// The branch was always taken.
+        AlwaysTaken = "always taken",
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Mark {
+    Ran = 1,
+    Taken = 2,
+    NotTaken = 4,
+}
+
+/// The bit of a warning, above those of the marks.
+pub(super) const fn warning_bit(warning: Warning) -> u8 {
+    8 << warning as u8
+}
+
+/// What was seen at each instruction.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Coverage(Vec<u8>);
+
+impl Coverage {
+    /// The instructions and branch directions that nothing reached.
+    pub fn gaps(&self, program: &Program) -> Vec<(Site, Gap)> {
+        let gap = |site| match program.is_conditional_branch(site) {
+            _ if !self.has(site, Mark::Ran) => Some(Gap::NeverRan),
+            true if !self.has(site, Mark::Taken) => Some(Gap::NeverTaken),
+            true if !self.has(site, Mark::NotTaken) => Some(Gap::AlwaysTaken),
+            _ => None,
+        };
+        program
+            .instructions()
+            .filter_map(|site| Some((site, gap(site)?)))
+            .collect()
+    }
+
+    /// The instructions that gave rise to a warning.
+    pub fn warned(&self, warning: Warning) -> Vec<Site> {
+        (0..self.0.len() as u32)
+            .map(Site)
+            .filter(|&site| self.0[site.index()] & warning_bit(warning) != 0)
+            .collect()
+    }
+
+    /// Adds what other runs of the same program reached.
+    pub fn merge(&mut self, other: &Coverage) {
+        self.0.resize(self.0.len().max(other.0.len()), 0);
+        for (marks, more) in self.0.iter_mut().zip(&other.0) {
+            *marks |= more;
+        }
+    }
+
+    fn has(&self, site: Site, mark: Mark) -> bool {
+        self.0
+            .get(site.index())
+            .is_some_and(|marks| marks & mark as u8 != 0)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Recorder {
+    pub counts: Counts,
+    pub coverage: Coverage,
+    /// Kept only while somebody watches.
+    pub story: Option<Vec<Milestone>>,
+    /// Kept only while somebody watches the wave that runs.
+    pub flows: Option<Vec<Flow>>,
+}
+
+impl Recorder {
+    pub fn new(program: &Program) -> Recorder {
+        let coverage = Coverage(vec![0; program.ops.len()]);
+        Recorder {
+            counts: Counts::default(),
+            coverage,
+            story: None,
+            flows: None,
+        }
+    }
+
+    #[inline(always)]
+    pub fn mark(&mut self, site: Site, mark: Mark) {
+        self.coverage.0[site.index()] |= mark as u8;
+    }
+
+    #[inline(always)]
+    pub fn warn(&mut self, site: Site, warning: Warning) {
+        self.coverage.0[site.index()] |= warning_bit(warning);
+    }
+
+    #[inline(always)]
+    pub fn marks(&mut self) -> &mut [u8] {
+        &mut self.coverage.0
+    }
+
+    #[inline]
+    pub fn tell(&mut self, wave: usize, site: Option<Site>, what: Happening) {
+        match what {
+            Happening::Saved => self.counts.saves += 1,
+            Happening::AllocationRefused { .. } => self.counts.failed_allocations += 1,
+            Happening::SaveBegan {
+                is_bypass: true, ..
+            } => self.counts.bypasses += 1,
+            Happening::HandedOver => self.counts.hand_overs += 1,
+            _ => {}
+        }
+        if let Some(story) = &mut self.story {
+            story.push(Milestone { wave, site, what });
+        }
+    }
+}

@@ -1,0 +1,212 @@
+//! All that a run consists of.
+
+use std::hash::Hash;
+
+use xxhash_rust::xxh3::Xxh3Default;
+
+use crate::case::{Case, Preemption};
+use crate::contract::{Checker, Inputs, Ledger, Request};
+use crate::family::{Family, RecordLayout};
+use crate::hardware::{Environment, Hardware, Lds, Recorder, Wave};
+use crate::value::{Cells, Value};
+use crate::vocabulary::{Choice, MAX_GROUPS, MAX_PREEMPTIONS, Observation, Phase, Site};
+
+#[derive(Clone, Debug)]
+pub(crate) struct Machine<'a> {
+    pub case: &'a Case,
+    pub family: &'static Family,
+    pub inputs: Inputs<'a>,
+    pub environment: Environment<'a>,
+    pub layout: RecordLayout,
+    pub hardware: Hardware,
+    pub ledger: Ledger,
+    pub observation: Observation,
+    pub(super) visits: Vec<Visit>,
+    pub(super) shaders: Vec<ShaderProgress>,
+    /// The preemption that the next save belongs to. The one before it is being restored.
+    pub(super) preemption: usize,
+    /// For each group, the wave whose record has the LDS: in the coming save, and in the last.
+    pub(super) first_waves: [Option<u8>; MAX_GROUPS],
+    pub(super) last_first_waves: [Option<u8>; MAX_GROUPS],
+    /// By preemption and [`Path`](crate::case::Path), a bit for each event that has yet to happen.
+    pub(super) unfired: [[u16; 2]; MAX_PREEMPTIONS],
+    pub(super) idlers: Idlers,
+    pub(super) is_over: bool,
+}
+
+/// A wave's latest visit to the handler.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Visit {
+    pub phase: Phase,
+    /// A save request arrives after this many more reads of the flags.
+    pub save_after_reads: Option<u32>,
+    /// It cannot go on until its group has sent the save message.
+    pub awaits_group: bool,
+    /// The reply that it polls for: the record, and whether it is a first wave's.
+    pub reply: Option<(Value, bool)>,
+    pub instructions: u32,
+    pub refusals: u32,
+    pub flag_accesses: u32,
+    pub trap_signals: u32,
+    pub spin: Spin,
+    /// Where it was, and in what state, when it was last suspected of going round in a circle.
+    pub probe: Option<(Site, u64)>,
+}
+
+/// How far a wave's shader has come with the coming preemption.
+#[derive(Clone, Copy, Debug, Default, Hash)]
+pub(super) struct ShaderProgress {
+    pub stage: Stage,
+    /// The signals and waits that it has done at the group barrier. When odd, it is at a wait.
+    pub barrier_steps: u32,
+    pub has_signalled_cluster: bool,
+    /// How often it has trapped since it was launched.
+    pub entries: u32,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(super) enum Stage {
+    #[default]
+    Fresh,
+    AtBarrier,
+    /// Its trap is behind it, and only the save is left.
+    Trapped,
+}
+
+/// A bit for each wave that has polled in vain since anything last happened.
+#[derive(Clone, Copy, Debug, Default, Hash)]
+pub(super) struct Idlers {
+    pub polling: u64,
+    /// It went round with no change at all, so it would do so for ever.
+    pub parked: u64,
+    /// It may be counting towards something. It runs again when nothing else can.
+    pub weary: u64,
+}
+
+#[derive(Clone, Copy, Debug, Default, Hash)]
+pub(super) struct Spin {
+    pub rounds: u32,
+    pub distance_to_events: u32,
+    pub digest: Option<u64>,
+}
+
+/// The memory of a finished machine, for the next one.
+#[derive(Default)]
+pub(crate) struct Buffers {
+    pub(super) waves: Vec<Wave>,
+    pub(super) lds: Vec<Lds>,
+    pub(super) cells: Vec<Cells>,
+}
+
+impl<'a> Machine<'a> {
+    /// Takes one turn. `choice` must be among [`Machine::choices`].
+    pub fn step(&mut self, choice: Choice, recorder: &mut Recorder) {
+        self.step_at_most(choice, u32::MAX, recorder);
+    }
+
+    /// Takes a turn, or as much of it as `instructions` allow. Returns whether the turn is over.
+    pub fn step_at_most(
+        &mut self,
+        choice: Choice,
+        instructions: u32,
+        recorder: &mut Recorder,
+    ) -> bool {
+        let outcome = match choice {
+            Choice::Event => self.next_event(recorder).map(|()| true),
+            Choice::Wave(wave) if self.phase(wave.into()) == Phase::Shader => {
+                self.run_shader(wave.into(), recorder).map(|()| true)
+            }
+            Choice::Wave(wave) => self.run_handler(wave.into(), instructions, recorder),
+        };
+        self.is_over |= outcome.is_err();
+        outcome.unwrap_or(true)
+    }
+
+    pub fn phase(&self, wave: usize) -> Phase {
+        self.visits[wave].phase
+    }
+
+    pub(super) fn waves_where(&self, matches: impl Fn(Phase) -> bool) -> u64 {
+        self.visits
+            .iter()
+            .enumerate()
+            .fold(0, |waves, (wave, visit)| {
+                waves | u64::from(matches(visit.phase)) << wave
+            })
+    }
+
+    /// What the case has for the coming preemption. A save event can add one that it lacks.
+    pub(super) fn script(&self) -> Option<&'a Preemption> {
+        self.case.preemptions.get(self.preemption)
+    }
+
+    pub(super) fn has_save_request(&self, wave: usize) -> bool {
+        self.ledger.waves[wave].state.requests.save
+    }
+
+    pub(super) fn raise(&mut self, wave: usize, request: Request) {
+        let phase = self.phase(wave);
+        self.checker(wave, Site::TRAP_ENTRY).raise(request, phase);
+    }
+
+    /// Equal for two machines of one case that will behave alike.
+    pub fn digest(&self) -> u128 {
+        let mut hasher = Xxh3Default::new();
+        let Hardware {
+            waves,
+            lds,
+            barriers,
+            pool,
+        } = &self.hardware;
+        (
+            lds,
+            barriers,
+            pool,
+            &self.ledger,
+            self.idlers,
+            self.is_over,
+            &self.shaders,
+        )
+            .hash(&mut hasher);
+        (
+            self.preemption,
+            self.first_waves,
+            self.last_first_waves,
+            self.unfired,
+        )
+            .hash(&mut hasher);
+        for (wave, visit) in waves.iter().zip(&self.visits) {
+            (
+                visit.phase,
+                visit.save_after_reads,
+                visit.awaits_group,
+                visit.reply,
+            )
+                .hash(&mut hasher);
+            (
+                self.distance_to_events(wave.index),
+                self.spin_of(wave.index),
+            )
+                .hash(&mut hasher);
+            match visit.phase {
+                Phase::Ended => {}
+                Phase::Saved => wave.memory.hash(&mut hasher),
+                _ => wave.hash(&mut hasher),
+            }
+        }
+        hasher.digest128()
+    }
+
+    pub(super) fn checker(&mut self, wave: usize, site: Site) -> Checker<'_> {
+        Checker {
+            wave,
+            site,
+            family: self.family,
+            inputs: &self.inputs,
+            environment: &self.environment,
+            hardware: &mut self.hardware,
+            ledger: &mut self.ledger,
+            observation: &mut self.observation,
+        }
+    }
+}

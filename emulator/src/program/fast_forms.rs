@@ -1,0 +1,295 @@
+//! The common instructions again, in the forms that the fast loop runs.
+
+use std::ops::Range;
+
+use super::meaning::Meaning;
+use super::op::{
+    Access, Addressing, Condition, Direction, Indexing, Kind, LaneOp, Op, Part, Position, ScalarOp,
+    Source, VectorMove, VectorSource, Vgpr, Wait,
+};
+use crate::family::Family;
+use crate::vocabulary::{Site, Slot};
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct FastOp {
+    pub form: Form,
+    /// 1, which marks an instruction as run, or 0 for [`Form::Other`].
+    pub mark: u8,
+    pub next: Site,
+    /// The SGPR pairs of an ALU instruction.
+    pub pairs_read: u64,
+    pub pairs_written: u64,
+}
+
+/// A 32-bit scalar operand: the OR of a register and a constant.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Narrow {
+    pub slot: Slot,
+    pub constant: u32,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Operands {
+    pub a: Narrow,
+    pub b: Narrow,
+    pub destination: Slot,
+    pub scc_in: Slot,
+    pub scc_out: Slot,
+}
+
+/// One dword for each lane, with the lanes side by side in memory.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct RowAccess {
+    pub register: u32,
+    /// The address pair, the scratch offset, or the VGPR with the LDS addresses.
+    pub address: Narrow,
+    pub offset_bytes: i32,
+    pub is_near: bool,
+}
+
+/// M0 is added to a register's number where its mask is all ones.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Indexed {
+    pub source: u32,
+    pub destination: u32,
+    pub source_mask: u32,
+    pub destination_mask: u32,
+}
+
+#[derive(Clone, Copy, Debug)]
+#[repr(u8)]
+pub(crate) enum Form {
+    /// Left to the general loop.
+    Other,
+    Nop,
+    // Those that make up most of a handler are spared the call through a pointer.
+    Move(Operands),
+    Add(Operands),
+    AddWithCarry(Operands),
+    Subtract(Operands),
+    And(Operands),
+    Less(Operands),
+    Equal(Operands),
+    Scalar(Operands, Meaning),
+    MovePair(Indexed),
+    /// Taken if the register holds `wanted`.
+    Branch {
+        slot: Slot,
+        wanted: u32,
+        target: Site,
+        decides_return: bool,
+    },
+    WaitIdle,
+    Wait(Wait),
+    MoveRow(Indexed),
+    Splat {
+        value: u32,
+        destination: u32,
+    },
+    AddToRow {
+        constant: u32,
+        source: u32,
+        destination: u32,
+    },
+    WriteLane {
+        source: Narrow,
+        lane: Narrow,
+        destination: u32,
+    },
+    LoadGlobal(RowAccess),
+    StoreGlobal(RowAccess),
+    LoadScratch(RowAccess),
+    StoreScratch(RowAccess),
+    LoadLds(RowAccess),
+    StoreLds(RowAccess),
+}
+
+impl FastOp {
+    /// Takes over what was learnt about a branch from the whole image.
+    pub(super) fn update(&mut self, op: &Op) {
+        if let (Form::Branch { decides_return, .. }, Kind::Branch(branch)) =
+            (&mut self.form, &op.kind)
+        {
+            *decides_return = branch.decides_return;
+        }
+    }
+}
+
+pub(super) fn lower(
+    family: &Family,
+    op: &Op,
+    mnemonic: &str,
+    site: Site,
+    image: &Range<usize>,
+) -> FastOp {
+    let next = Site(site.0 + op.size_words);
+    // Leaving the image is a finding, which names the last instruction that the general loop ran.
+    let leaves = !image.contains(&next.index())
+        || matches!(op.kind, Kind::Branch(branch) if !image.contains(&branch.target.index()));
+    // These rules look at every instruction.
+    let has_rules = !family.hazards.wait_states.is_empty() || family.hazards.has_memory_hazards;
+    let form = form(&op.kind, mnemonic).filter(|_| !leaves && !has_rules);
+    let (read, written) = match op.kind {
+        Kind::Scalar(op) => ([op.a, op.b], op.destination.low),
+        Kind::WriteLane { source, lane, .. } => ([source, lane], Slot::SINK),
+        _ => ([Source::ZERO; 2], Slot::SINK),
+    };
+    FastOp {
+        form: form.unwrap_or(Form::Other),
+        mark: form.is_some().into(),
+        next,
+        pairs_read: read[0].low.pair_bit() | read[1].low.pair_bit(),
+        pairs_written: written.pair_bit(),
+    }
+}
+
+fn narrow(source: Source) -> Option<Narrow> {
+    let constant = source.constant.try_into().ok()?;
+    (!source.high.is_real()).then_some(Narrow {
+        slot: source.low,
+        constant,
+    })
+}
+
+fn constant(source: Source) -> Option<u32> {
+    narrow(source)
+        .filter(|it| !it.slot.is_real())
+        .map(|it| it.constant)
+}
+
+fn indexed(source: u32, destination: u32, indexing: Indexing) -> Option<Indexed> {
+    let (source_mask, destination_mask) = indexing.offsets(u32::MAX);
+    matches!(indexing, Indexing::Source | Indexing::Destination).then_some(Indexed {
+        source,
+        destination,
+        source_mask,
+        destination_mask,
+    })
+}
+
+/// The fast loop runs while the banks of all other positions are zero.
+fn number(vgpr: Vgpr) -> Option<u32> {
+    (vgpr.position != Position::Source2).then_some(vgpr.number.into())
+}
+
+fn form(kind: &Kind, mnemonic: &str) -> Option<Form> {
+    Some(match *kind {
+        Kind::Nop(_) if mnemonic.starts_with("s_") => Form::Nop,
+        Kind::Wait(Wait::IDLE) => Form::WaitIdle,
+        Kind::Wait(wait) => Form::Wait(wait),
+        Kind::Scalar(op) => scalar(op, mnemonic)?,
+        Kind::IndexedMove(op)
+            if op.wide && op.source.low.0 < Slot::SGPRS && op.destination.0 < Slot::SGPRS =>
+        {
+            Form::MovePair(indexed(
+                op.source.low.0.into(),
+                op.destination.0.into(),
+                op.indexing,
+            )?)
+        }
+        Kind::Branch(branch) => {
+            let (slot, wanted) = match branch.condition {
+                Condition::Always => (Slot::ZERO, 0),
+                Condition::Scc(wanted) => (Slot::SCC, wanted.into()),
+                Condition::MaskIsZero(..) => return None,
+            };
+            Form::Branch {
+                slot,
+                wanted,
+                target: branch.target,
+                decides_return: false,
+            }
+        }
+        Kind::VectorMove(VectorMove {
+            destination,
+            source,
+            indexing,
+        }) => match source {
+            VectorSource::Vgpr(source) => {
+                Form::MoveRow(indexed(number(source)?, number(destination)?, indexing)?)
+            }
+            VectorSource::Scalar(source) if indexing == Indexing::None => Form::Splat {
+                value: constant(source)?,
+                destination: number(destination)?,
+            },
+            _ => return None,
+        },
+        Kind::Lanes(LaneOp {
+            destination,
+            sources:
+                [VectorSource::Scalar(addend), VectorSource::Vgpr(source), _]
+                | [VectorSource::Vgpr(source), VectorSource::Scalar(addend), _],
+            ..
+        }) if mnemonic == "v_add_nc_u32" => Form::AddToRow {
+            constant: constant(addend)?,
+            source: number(source)?,
+            destination: number(destination)?,
+        },
+        Kind::WriteLane {
+            destination,
+            source,
+            lane,
+        } => Form::WriteLane {
+            source: narrow(source)?,
+            lane: narrow(lane)?,
+            destination: number(destination)?,
+        },
+        Kind::Access(access) if access.dwords == 1 && access.part == Part::DWORD => {
+            row_access(&access)?
+        }
+        _ => return None,
+    })
+}
+
+fn scalar(op: ScalarOp, mnemonic: &str) -> Option<Form> {
+    let operands = Operands {
+        a: narrow(op.a)?,
+        b: narrow(op.b)?,
+        destination: op.destination.low,
+        scc_in: op.scc_in,
+        scc_out: op.scc_out,
+    };
+    Some(match mnemonic {
+        _ if op.destination.high.is_real() => return None,
+        "s_mov_b32" => Form::Move(operands),
+        "s_add_co_u32" => Form::Add(operands),
+        "s_add_co_ci_u32" => Form::AddWithCarry(operands),
+        "s_sub_co_u32" => Form::Subtract(operands),
+        "s_and_b32" => Form::And(operands),
+        "s_cmp_lt_u32" => Form::Less(operands),
+        "s_cmp_eq_u32" => Form::Equal(operands),
+        _ => Form::Scalar(operands, op.meaning),
+    })
+}
+
+fn row_access(access: &Access) -> Option<Form> {
+    type Make = fn(RowAccess) -> Form;
+    let (vgpr, offset_bytes) = access.data[0];
+    let (address, load, store): (_, Make, Make) = match access.addressing {
+        Addressing::GlobalByLane { base } => (
+            Source::register(base, false),
+            Form::LoadGlobal,
+            Form::StoreGlobal,
+        ),
+        Addressing::Scratch { offset, vgpr: None } if offset_bytes % 4 == 0 => {
+            (offset, Form::LoadScratch, Form::StoreScratch)
+        }
+        Addressing::Lds { vgpr } => (
+            Source::constant(number(vgpr)?.into()),
+            Form::LoadLds,
+            Form::StoreLds,
+        ),
+        _ => return None,
+    };
+    let row = RowAccess {
+        register: number(vgpr)?,
+        address: narrow(address)?,
+        offset_bytes,
+        is_near: access.is_near,
+    };
+    match access.direction {
+        Direction::Load => Some(load(row)),
+        Direction::Store => Some(store(row)),
+        _ => None,
+    }
+}

@@ -1,0 +1,332 @@
+//! A handler's image, decoded once.
+
+use std::ops::Range;
+
+use cwsr_isa::{Format, Instruction, Target, decode};
+
+use super::fast_forms::{self, FastOp};
+use super::op::{Condition, Direction, Kind, Op, System};
+use super::operand::Operands;
+use super::{control, memory, scalar, vector};
+use crate::family::{Allocation, Family, revisions, sort};
+use crate::vocabulary::{Assumption, Hwreg, MAX_PROGRAM_WORDS, Place, Site, Slot};
+
+/// Why an image cannot be run.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum ProgramError {
+    /// There is no model of this chip.
+    #[error("{0} is assembled and compared, but not emulated")]
+    NotEmulated(Target),
+    /// The image has no words.
+    #[error("the handler is empty")]
+    Empty,
+    /// The image is far larger than any driver allows.
+    #[error("the handler has {0} words, over the limit of {MAX_PROGRAM_WORDS} for emulation")]
+    TooLarge(usize),
+}
+
+/// A handler, ready to run.
+#[derive(Clone, Debug)]
+pub struct Program {
+    pub(crate) family: &'static Family,
+    /// The first level's. A second level's follow, after a word that belongs to neither.
+    pub(crate) words: Vec<u32>,
+    pub(crate) first_level_words: usize,
+    /// One for every word, since a jump may land anywhere.
+    pub(crate) ops: Vec<Op>,
+    pub(crate) fast_ops: Vec<FastOp>,
+}
+
+impl Program {
+    /// Decodes an image. Instructions that the model lacks are an error only when they are run.
+    pub fn new(target: Target, words: &[u32]) -> Result<Program, ProgramError> {
+        Program::for_revision(target, 0, words)
+    }
+
+    /// How many silicon revisions of a target the model knows the errata of, from 0.
+    pub fn known_revisions(target: Target) -> usize {
+        revisions(target).count()
+    }
+
+    /// The same for a silicon revision. The newest that is known stands in for any later one.
+    pub fn for_revision(
+        target: Target,
+        revision: usize,
+        words: &[u32],
+    ) -> Result<Program, ProgramError> {
+        let family = revisions(target).take(revision.saturating_add(1)).last();
+        let mut program = Program {
+            family: family.ok_or(ProgramError::NotEmulated(target))?,
+            words: Vec::new(),
+            first_level_words: words.len(),
+            ops: Vec::new(),
+            fast_ops: Vec::new(),
+        };
+        program.append(words)?;
+        mark_return_decisions(&mut program.ops);
+        for (op, fast) in program.ops.iter().zip(&mut program.fast_ops) {
+            fast.update(op);
+        }
+        Ok(program)
+    }
+
+    fn append(&mut self, words: &[u32]) -> Result<(), ProgramError> {
+        match words.len() {
+            0 => return Err(ProgramError::Empty),
+            1..=MAX_PROGRAM_WORDS => {}
+            length => return Err(ProgramError::TooLarge(length)),
+        }
+        let image = self.words.len()..self.words.len() + words.len();
+        self.words.extend(words);
+        for site in image.clone().map(|index| Site(index as u32)) {
+            let instruction = decode(self.family.target, &self.words[site.index()..]).ok();
+            let operands = instruction
+                .as_ref()
+                .map(|it| Operands::new(it, self.family));
+            let op = operands
+                .as_ref()
+                .map_or(UNKNOWN, |operands| lower(operands, site));
+            let mnemonic = operands.map_or("", |operands| operands.mnemonic);
+            self.fast_ops
+                .push(fast_forms::lower(self.family, &op, mnemonic, site, &image));
+            self.ops.push(op);
+        }
+        Ok(())
+    }
+
+    /// The sites of the image that `site` is in.
+    pub(crate) fn image_of(&self, site: Site) -> Range<usize> {
+        match site.index() <= self.first_level_words {
+            true => 0..self.first_level_words,
+            false => self.first_level_words + 1..self.words.len(),
+        }
+    }
+
+    /// The chip that the image is for.
+    pub fn target(&self) -> Target {
+        self.family.target
+    }
+
+    /// Whether dynamic VGPRs are modelled on the image's chip.
+    pub fn can_be_dynamic(&self) -> bool {
+        self.family.files.has_dynamic_vgprs
+    }
+
+    /// Whether a switch can change anything on the image's chip.
+    pub fn heeds(&self, assumption: Assumption) -> bool {
+        self.family.heeds(assumption)
+    }
+
+    /// Whether the image has an `s_alloc_vgpr`.
+    pub fn allocates_vgprs(&self) -> bool {
+        self.kinds()
+            .any(|kind| matches!(kind, Kind::System(System::Allocate(_))))
+    }
+
+    /// Whether the image does anything that only dynamic VGPRs call for: it allocates them, uses
+    /// scratch, or reads the bit that marks them on its own.
+    pub fn serves_dynamic_vgprs(&self) -> bool {
+        use super::op::Addressing::Scratch;
+        let serves = |kind: &Kind| match kind {
+            Kind::System(System::Allocate(_)) => true,
+            Kind::System(System::GetRegister { field, .. }) => *field == self.family.roles.dynamic,
+            Kind::Access(access) => matches!(access.addressing, Scratch { .. }),
+            _ => false,
+        };
+        self.can_be_dynamic() && self.kinds().any(serves)
+    }
+
+    fn kinds(&self) -> impl Iterator<Item = &Kind> {
+        self.instructions().map(|site| &self.ops[site.index()].kind)
+    }
+
+    /// The literals of the image, and the small constants that it compares with, in order.
+    pub fn constants(&self) -> Vec<u32> {
+        let literals = self.instructions().filter_map(|site| {
+            decode(self.target(), &self.words[site.index()..])
+                .ok()
+                .as_ref()
+                .and_then(Instruction::literal)
+        });
+        let compared = self.kinds().filter_map(|kind| match kind {
+            Kind::Scalar(op) if !op.destination.low.is_real() => {
+                Some(op.a.constant | op.b.constant)
+            }
+            _ => None,
+        });
+        let mut constants: Vec<u32> = literals.chain(compared).map(|bits| bits as u32).collect();
+        constants.sort_unstable();
+        constants.dedup();
+        constants
+    }
+
+    /// Every instruction from the first word on, without the padding at the end.
+    pub fn instructions(&self) -> impl Iterator<Item = Site> {
+        let is_padding = |&index: &usize| {
+            self.words[index] == 0 || matches!(self.ops[index].kind, Kind::Padding)
+        };
+        let end = (0..self.first_level_words)
+            .rfind(|index| !is_padding(index))
+            .map_or(0, |last| last + 1);
+        std::iter::successors(Some(Site(0)), |site| {
+            Some(Site(site.0 + self.ops.get(site.index())?.size_words))
+        })
+        .take_while(move |site| site.index() < end)
+    }
+
+    /// The chip's own name for a place.
+    pub fn name_of(&self, place: Place) -> String {
+        let family = self.family;
+        match place {
+            Place::Scalar { number, .. } => family.scalar_name(Slot(number)),
+            Place::Hardware { id, .. } => family.registers.with_id(id).map_or_else(
+                || place.to_string(),
+                |role| family.registers[role].name.to_owned(),
+            ),
+            _ => place.to_string(),
+        }
+    }
+
+    /// The instruction at `site`, in LLVM's syntax.
+    pub fn text(&self, site: Site) -> String {
+        let words = self.words.get(site.index()..).unwrap_or_default();
+        match (decode(self.target(), words), words.first()) {
+            (Ok(instruction), _) => instruction.to_string(),
+            (Err(_), Some(word)) => format!("the word {word:#010x}"),
+            (Err(_), None) => "the end of the image".to_owned(),
+        }
+    }
+
+    /// The words of the instruction at `site`, unless they change when code moves. A branch then
+    /// gets another distance, and may be turned round.
+    pub(crate) fn stable_words(&self, site: Site) -> &[u32] {
+        match self.ops.get(site.index()) {
+            None
+            | Some(Op {
+                kind: Kind::Branch(_),
+                ..
+            }) => &[],
+            Some(op) => &self.words[site.index()..][..op.size_words as usize],
+        }
+    }
+
+    pub(crate) fn is_conditional_branch(&self, site: Site) -> bool {
+        matches!(self.ops[site.index()].kind,
+            Kind::Branch(branch) if branch.condition != Condition::Always)
+    }
+}
+
+const UNKNOWN: Op = Op {
+    kind: Kind::Unmodelled,
+    size_words: 1,
+    sorts: 0,
+};
+
+fn lower(operands: &Operands, site: Site) -> Op {
+    let control = || control::lower(operands, site);
+    let (unit, kind) = match operands.instruction.format() {
+        Format::Sopp => (0, control()),
+        Format::Sop1 | Format::Sop2 | Format::Sopk | Format::Sopc => {
+            (sort::SCALAR_ALU, scalar::lower(operands).or_else(control))
+        }
+        Format::Vop1 | Format::Vop2 | Format::Vopc | Format::Vop3 => {
+            (sort::VECTOR_ALU, vector::lower(operands))
+        }
+        Format::Smem => (
+            sort::SCALAR_MEMORY,
+            memory::lower(operands).or_else(control),
+        ),
+        Format::Ds => (sort::LDS, memory::lower(operands)),
+        _ => (
+            sort::VECTOR_MEMORY,
+            memory::lower(operands).or_else(control),
+        ),
+    };
+    let kind = kind.unwrap_or(Kind::Unmodelled);
+    Op {
+        sorts: unit | sorts(&kind, operands.family),
+        kind,
+        size_words: operands.instruction.size_words() as u32,
+    }
+}
+
+/// What the hazard rules ask about an instruction, beyond its unit.
+fn sorts(kind: &Kind, family: &Family) -> u32 {
+    let is_acc = |number: u16| u32::from(number) >= Allocation::FIRST_ACC;
+    let when = |holds: bool, sort: u32| if holds { sort } else { 0 };
+    match kind {
+        Kind::Branch(_) => sort::BRANCH,
+        Kind::IndexedMove(_) => sort::INDEXED_MOVE,
+        Kind::ReadLane { .. } => sort::READ_LANE,
+        Kind::SetSkip { .. } => sort::SET_SKIP,
+        Kind::VectorMove(op) => {
+            let reads =
+                matches!(op.source, super::op::VectorSource::Vgpr(vgpr) if is_acc(vgpr.number));
+            when(reads, sort::READ_ACCUMULATOR)
+                | when(is_acc(op.destination.number), sort::WRITE_ACCUMULATOR)
+        }
+        Kind::Access(access) => when(
+            matches!(access.direction, Direction::LoadToLds),
+            sort::LOAD_TO_LDS,
+        ),
+        Kind::System(System::GetRegister { field, .. }) => {
+            sort::GET_REGISTER | when(field.register == Hwreg::Mode, sort::GET_MODE)
+        }
+        Kind::System(System::SetRegister { field, .. }) => {
+            sort::SET_REGISTER
+                | when(field.register == Hwreg::Flags, sort::SET_FLAGS)
+                | when(
+                    field.overlaps(family.roles.skips_vectors),
+                    sort::SET_SKIP_BIT,
+                )
+        }
+        Kind::System(System::Return { .. }) => sort::RETURN,
+        Kind::System(System::Tell(_)) => sort::MESSAGE,
+        _ => 0,
+    }
+}
+
+/// Finds the branches at which a wave gives up returning to its shader, to name the one that
+/// led from a restore into a save.
+fn mark_return_decisions(ops: &mut [Op]) {
+    let successors = |index: usize, op: &Op| {
+        let next = Some(index + op.size_words as usize);
+        match op.kind {
+            Kind::Branch(branch) if branch.condition == Condition::Always => {
+                [Some(branch.target.index()), None]
+            }
+            Kind::Branch(branch) => [Some(branch.target.index()), next],
+            Kind::System(System::End { .. } | System::Return { .. }) | Kind::Padding => {
+                [None, None]
+            }
+            _ => [next, None],
+        }
+    };
+    let mut predecessors = vec![Vec::new(); ops.len()];
+    let mut pending = Vec::new();
+    for (index, op) in ops.iter().enumerate() {
+        for successor in successors(index, op).into_iter().flatten() {
+            if let Some(list) = predecessors.get_mut(successor) {
+                list.push(index);
+            }
+        }
+        if matches!(op.kind, Kind::System(System::Return { .. })) {
+            pending.push(index);
+        }
+    }
+    let mut can_return = vec![false; ops.len()];
+    while let Some(index) = pending.pop() {
+        if !std::mem::replace(&mut can_return[index], true) {
+            pending.extend(&predecessors[index]);
+        }
+    }
+    for (index, op) in ops.iter_mut().enumerate() {
+        if let ([Some(taken), Some(next)], Kind::Branch(branch)) =
+            (successors(index, op), &mut op.kind)
+        {
+            let returns = |way: usize| can_return.get(way) == Some(&true);
+            branch.decides_return = returns(taken) != returns(next);
+        }
+    }
+}

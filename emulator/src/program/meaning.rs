@@ -1,0 +1,156 @@
+//! What an instruction computes, in terms of the primitives.
+
+use crate::value::{Number, Plain, Value};
+
+/// From three operands and a flag to a result and a flag. The flag is SCC, or a lane's bit of a
+/// mask. Operands are zero-extended, and the result is cut to its size afterwards.
+///
+/// Both functions are made from one expression. The second is for when no operand is undefined
+/// or has a term.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Meaning {
+    pub tracked: fn(&[Value; 4]) -> (Value, Value),
+    pub plain: fn(Plain, Plain, Plain, Plain) -> (Plain, Plain),
+}
+
+impl Meaning {
+    #[inline(always)]
+    pub fn of(&self, operands: &[Value; 4]) -> (Value, Value) {
+        if !operands.iter().all(|operand| operand.is_plain()) {
+            return (self.tracked)(operands);
+        }
+        let [a, b, c, flag] = operands.map(|operand| Plain(operand.sample()));
+        let (result, flag) = (self.plain)(a, b, c, flag);
+        (Value::of(result.0), Value::of(flag.0))
+    }
+}
+
+/// A [`Meaning`]. In the expression, `N` is the type of the numbers.
+macro_rules! means {
+    (|$a:pat_param, $b:pat_param, $flag:pat_param| $body:expr) => {
+        means!(|$a, $b, _, $flag| $body)
+    };
+    (|$a:pat_param, $b:pat_param, $c:pat_param, $flag:pat_param| $body:expr) => {
+        Meaning {
+            tracked: {
+                type N = crate::value::Value;
+                |&[$a, $b, $c, $flag]: &[N; 4]| $body
+            },
+            plain: {
+                type N = crate::value::Plain;
+                |$a: N, $b: N, $c: N, $flag: N| $body
+            },
+        }
+    };
+}
+
+pub(super) use means;
+
+pub(super) fn unflagged<N: Number>(result: N) -> (N, N) {
+    (result, N::of(0))
+}
+
+pub(super) fn test<N: Number>(holds: N) -> (N, N) {
+    (N::of(0), holds)
+}
+
+/// A sum or difference of words, with its carry or borrow.
+#[inline(always)]
+pub(super) fn carry<N: Number>(result: N) -> (N, N) {
+    (result, result.field(32, 1))
+}
+
+/// A word as a signed number.
+pub(super) fn signed<N: Number>(word: N) -> N {
+    word.signed(32)
+}
+
+/// A mask of the lowest `count` bits, for a count below 128.
+pub(super) fn mask<N: Number>(count: N) -> N {
+    count
+        .field(6, 1)
+        .select(N::of(u64::MAX), (N::of(1) << count) - 1)
+}
+
+/// The lowest `count` bits, sign-extended.
+pub(super) fn extend<N: Number>(value: N, count: N) -> N {
+    let sign = (mask(count) >> 1) + 1;
+    ((value & mask(count)) ^ sign) - sign
+}
+
+/// The position of the lowest set bit, or -1.
+pub(super) fn lowest_bit<N: Number>(value: N) -> N {
+    value
+        .is_zero()
+        .select(N::of(u64::MAX), (!value & (value - 1)).count_ones())
+}
+
+pub(super) fn least<N: Number>(a: N, b: N) -> N {
+    a.less(b).select(a, b)
+}
+
+pub(super) fn most<N: Number>(a: N, b: N) -> N {
+    a.less(b).select(b, a)
+}
+
+pub(super) fn least_signed<N: Number>(a: N, b: N) -> N {
+    a.less_signed(b).select(a, b)
+}
+
+pub(super) fn most_signed<N: Number>(a: N, b: N) -> N {
+    a.less_signed(b).select(b, a)
+}
+
+/// A comparison of `a` with `b` by its mnemonic's end, such as `lt_u32`, and the operands' dwords.
+#[rustfmt::skip]
+pub(super) fn comparison(name: &str) -> Option<(u8, Meaning)> {
+    let (relation, kind) = name.split_once('_')?;
+    macro_rules! ordered {
+        (|$a:ident, $b:ident| $less:expr) => {
+            match relation {
+                "lt" => means!(|$a, $b, _| test($less)),
+                "gt" => means!(|$b, $a, _| test($less)),
+                "ge" => means!(|$a, $b, _| test($less ^ 1)),
+                "le" => means!(|$b, $a, _| test($less ^ 1)),
+                _ => return None,
+            }
+        };
+    }
+    let dwords = match kind { "u32" | "i32" => 1, "u64" | "i64" => 2, _ => return None };
+    Some((dwords, match (relation, kind) {
+        ("eq", _) => means!(|a, b, _| test(a.equals(b))),
+        ("ne" | "lg", _) => means!(|a, b, _| test(a.equals(b) ^ 1)),
+        (_, "i32") => ordered!(|a, b| (a ^ 1 << 31).less(b ^ 1 << 31)),
+        (_, "i64") => ordered!(|a, b| a.less_signed(b)),
+        _ => ordered!(|a, b| a.less(b)),
+    }))
+}
+
+/// What an atomic leaves in memory, from the old value, the data and the second data.
+#[rustfmt::skip]
+pub(super) fn atomic(operation: &str, kind: &str) -> Option<Meaning> {
+    Some(match (operation, kind) {
+        (_, _) if !matches!(kind, "b32" | "u32" | "i32" | "b64" | "u64" | "i64") => return None,
+        ("add", _) => means!(|old, data, _| unflagged(old + data)),
+        ("sub", _) => means!(|old, data, _| unflagged(old - data)),
+        ("rsub", _) => means!(|old, data, _| unflagged(data - old)),
+        ("sub_clamp" | "csub", _) => means!(|old, data, _| unflagged(old - least(old, data))),
+        ("cond_sub", _) => means!(|old, data, _| unflagged(old.less(data).select(old, old - data))),
+        ("inc", _) => means!(|old, data, _| unflagged(old.less(data).select(old + 1, N::of(0)))),
+        ("dec", _) => means!(|old, data, _| unflagged((old.is_zero() | data.less(old)).select(data, old - 1))),
+        ("and", _) => means!(|old, data, _| unflagged(old & data)),
+        ("or", _) => means!(|old, data, _| unflagged(old | data)),
+        ("xor", _) => means!(|old, data, _| unflagged(old ^ data)),
+        ("mskor", _) => means!(|old, cleared, set, _| unflagged(old & !cleared | set)),
+        ("swap" | "storexchg", _) => means!(|_, data, _| unflagged(data)),
+        ("cmpswap" | "cmpstore", _) => means!(|old, new, wanted, _| unflagged(old.equals(wanted).select(new, old))),
+        ("cmpst", _) => means!(|old, wanted, new, _| unflagged(old.equals(wanted).select(new, old))),
+        ("min", "i32") => means!(|old, data, _| unflagged(least_signed(signed(old), signed(data)))),
+        ("max", "i32") => means!(|old, data, _| unflagged(most_signed(signed(old), signed(data)))),
+        ("min", "i64") => means!(|old, data, _| unflagged(least_signed(old, data))),
+        ("max", "i64") => means!(|old, data, _| unflagged(most_signed(old, data))),
+        ("min", _) => means!(|old, data, _| unflagged(least(old, data))),
+        ("max", _) => means!(|old, data, _| unflagged(most(old, data))),
+        _ => return None,
+    })
+}

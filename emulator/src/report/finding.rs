@@ -1,0 +1,88 @@
+//! A fault as the user sees it.
+
+use std::collections::HashMap;
+
+use crate::program::Program;
+use crate::trace::{self, Step};
+use crate::vocabulary::{Fault, Item, Kind, Note, Site};
+
+/// Something that a handler does wrong.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Finding {
+    /// Stays the same when code moves: the kind, and a digest of the cause and the instruction.
+    /// Further findings that have the same are told apart by `-2`, `-3` and so on.
+    pub id: String,
+    /// The kind of harm.
+    pub kind: Kind,
+    /// The check that failed and the sort of state, such as `resume/VGPR`.
+    pub cause: String,
+    /// What is wrong, whichever instruction makes it so: the cause, and for a ttmp which one.
+    pub item: String,
+    /// What happened, with the wave, the register and the values.
+    pub message: String,
+    /// The wave that ran the instruction responsible.
+    pub wave: usize,
+    /// The instruction responsible.
+    pub site: Site,
+    /// Other instructions that are part of it.
+    pub notes: Vec<Note>,
+    /// What the finding takes the hardware to do.
+    pub assumption: &'static str,
+    pub(crate) identity: Identity,
+}
+
+/// What makes two findings of one handler the same.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Identity {
+    pub site: Site,
+    pub item: Item,
+}
+
+impl Finding {
+    /// `history` ends where the fault showed. It is not needed for a fault with no subject.
+    pub(crate) fn new(fault: &Fault, history: &[Step], program: &Program) -> Finding {
+        let item = fault.item();
+        let Fault {
+            check,
+            class,
+            wave,
+            site,
+            message,
+            notes,
+            ..
+        } = trace::assign(fault.clone(), history);
+        let cause = format!("{}/{class}", check.name());
+        let words = program
+            .stable_words(site)
+            .iter()
+            .flat_map(|word| word.to_le_bytes());
+        let digest = xxhash_rust::xxh3::xxh3_64(&cause.bytes().chain(words).collect::<Vec<u8>>());
+        Finding {
+            id: format!("{}-{:08x}", check.kind(), digest as u32),
+            kind: check.kind(),
+            cause,
+            item: item.to_string(),
+            message,
+            wave,
+            site,
+            notes,
+            assumption: check.assumption(),
+            identity: Identity { site, item },
+        }
+    }
+}
+
+/// Gives findings that share an id one each. The first in the code keeps it.
+pub(crate) fn number<'a>(findings: impl Iterator<Item = &'a mut Finding>) {
+    let mut findings = Vec::from_iter(findings);
+    findings.sort_by_key(|finding| finding.identity);
+    let mut counts: HashMap<String, u32> = HashMap::new();
+    for finding in findings {
+        let count = counts.entry(finding.id.clone()).or_default();
+        *count += 1;
+        if *count > 1 {
+            finding.id += &format!("-{count}");
+        }
+    }
+}

@@ -1,0 +1,15 @@
+//! What users are told: findings and their ids, reports, how two reports compare, and a replay.
+
+mod finding;
+mod observations;
+mod replay;
+mod standing;
+mod summary;
+
+pub use finding::Finding;
+pub(crate) use finding::{Identity, number};
+pub use observations::Observations;
+pub(crate) use observations::{CaseKey, Sighting};
+pub use replay::{PoolUse, Replay};
+pub use standing::Standing;
+pub use summary::{Failure, Part, Report};

@@ -1,0 +1,68 @@
+//! Holds the fast loop against the general one.
+
+use cwsr_isa::Target;
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+
+use super::generator::Generator;
+use crate::case::Scenario;
+use crate::hardware::Recorder;
+use crate::machine::{Buffers, Hostile, Machine, Scheduler};
+use crate::program::Program;
+use crate::vocabulary::Model;
+
+#[path = "../../tests/emulator/source.rs"]
+mod source;
+
+/// Returns the instructions that ran, and the most waves of a case.
+fn compare(target: Target, handler: &[u32], seeds: u64) -> (u64, usize) {
+    let (model, mut instructions, mut most_waves) = (Model::default(), 0, 0);
+    for seed in 0..seeds {
+        let random = &mut ChaCha8Rng::seed_from_u64(seed);
+        let mut words = handler.to_vec();
+        for _ in 0..seed % 3 {
+            words[random.random_range(0..handler.len())] ^= 1 << random.random_range(0..24);
+        }
+        let program = Program::new(target, &words).unwrap();
+        let is_dynamic = program.can_be_dynamic();
+        let scenarios = Vec::from_iter(Scenario::ALL.iter().filter(|it| is_dynamic || !it.needs_dynamic_vgprs()));
+        let scenario = *scenarios[seed as usize % scenarios.len()];
+        let case = Generator::new(program.family, &model, is_dynamic, &[0], random).case(scenario, seed);
+        let mut fast = Machine::new(&program, &model, &case, &mut Buffers::default());
+        let mut general = fast.clone();
+        let (mut fast_recorder, mut general_recorder) = (Recorder::new(&program), Recorder::new(&program));
+        let mut scheduler = Hostile::new(random, case.wave_count());
+        for turn in 0.. {
+            let Some(choice) = scheduler.choose(fast.choices()) else {
+                break;
+            };
+            fast.step(choice, &mut fast_recorder);
+            // With less fuel than the program is long, the fast loop never starts.
+            while !general.step_at_most(choice, 7, &mut general_recorder) {}
+            assert_eq!(fast_recorder.counts, general_recorder.counts, "seed {seed}");
+            // A digest takes in every wave, so a large group gets one as often as each wave runs.
+            if turn % case.wave_count() == 0 {
+                assert_eq!(fast.digest(), general.digest(), "seed {seed}");
+            }
+        }
+        assert_eq!(fast.digest(), general.digest(), "seed {seed}");
+        assert_eq!(fast_recorder.coverage, general_recorder.coverage, "seed {seed}");
+        assert_eq!(format!("{:?}", fast.observation), format!("{:?}", general.observation), "seed {seed}");
+        instructions += fast_recorder.counts.wave_instructions;
+        most_waves = most_waves.max(case.wave_count());
+    }
+    (instructions, most_waves)
+}
+
+#[test]
+fn both_loops_agree_on_a_damaged_builtin_handler() {
+    let (instructions, most_waves) = compare(Target::Gfx12, &source::builtin(16), 400);
+    assert!(instructions > 500_000 && most_waves >= 16);
+}
+
+#[test]
+fn both_loops_agree_on_a_damaged_handler_with_banks() {
+    let handler = source::assemble(Target::Gfx12_1_0, include_str!("../../tests/handlers/gfx12_1.asm"));
+    let (instructions, most_waves) = compare(Target::Gfx12_1_0, &handler, 150);
+    assert!(instructions > 200_000 && most_waves >= 32);
+}

@@ -1,0 +1,483 @@
+//! Draws cases, leaning towards the edges of what hardware can produce.
+
+use rand::RngExt;
+use rand_chacha::ChaCha8Rng;
+
+use super::draw::Draw;
+use crate::case::{
+    Address, Anchor, BarrierState, Case, Cause, Event, EventKind, Fields, Hex, OneOrEach, Path,
+    Pattern, Pin, PinName, PinTarget, Preemption, SaveTiming, Scenario, Trap,
+};
+use crate::family::{Encoding, ExtraVgprs, Family, Handshake, Sgprs, TMA_OFFSET_BYTES};
+use crate::vocabulary::{
+    AddressKind, Author, MAX_BLOCKS, MAX_GROUPS, MAX_WAVES, Model, NAMED_BARRIERS, Noise, SIMDS,
+    Slot,
+};
+
+/// Goes up whenever a seed comes to draw other cases, since stored reports name them by number.
+pub(super) const GENERATION: u32 = 1;
+
+pub(super) struct Generator<'a> {
+    family: &'static Family,
+    model: &'a Model,
+    allows_dynamic: bool,
+    /// The words that patterns repeat.
+    constants: &'a [u32],
+    draw: Draw<'a>,
+}
+
+impl<'a> Generator<'a> {
+    pub fn new(
+        family: &'static Family,
+        model: &'a Model,
+        allows_dynamic: bool,
+        constants: &'a [u32],
+        random: &'a mut ChaCha8Rng,
+    ) -> Self {
+        Generator {
+            family,
+            model,
+            allows_dynamic,
+            constants,
+            draw: Draw::new(random),
+        }
+    }
+
+    /// The `index`th case of a scenario.
+    pub fn case(mut self, scenario: Scenario, index: u64) -> Case {
+        let mut case = Case {
+            scenario: Some(scenario),
+            seed: self.draw.random.random(),
+            ..Case::default()
+        };
+        self.waves(&mut case, scenario, index);
+        self.sizes(&mut case, scenario, index);
+        self.values(&mut case, scenario, index);
+        self.surroundings(&mut case);
+        let is_long = index % 32 == 31;
+        let count = match scenario {
+            Scenario::Dynamic => self.draw.within(2, 4),
+            Scenario::Bypass if is_long => 14,
+            Scenario::Bypass => self.draw.within(1, 4),
+            _ => self.draw.within(1, 2),
+        };
+        let bypasses = self
+            .draw
+            .within(if count > 4 { count - 2 } else { 1 }, count);
+        let mut scripts: Vec<Preemption> = Vec::new();
+        for at in 0..count {
+            let mut script = self.preemption(&case);
+            match scenario {
+                Scenario::Static | Scenario::Dynamic => {}
+                Scenario::PoolFull => self.retry(&case, &mut script, if is_long { 900 } else { 5 }),
+                Scenario::Group if case.is_dynamic() && self.draw.chance(1, 3) => {
+                    self.retry(&case, &mut script, 5)
+                }
+                Scenario::Group => {}
+                // Those before the bypasses leave data behind that has gone stale by then.
+                Scenario::Bypass | Scenario::GroupBypass if at < count - bypasses => {}
+                Scenario::Bypass | Scenario::GroupBypass => self.bypass(&case, &mut script),
+                Scenario::Traps => self.traps(&case, &mut script),
+            }
+            script.cluster_in_flight = script.cluster_barrier.is_some()
+                && script.traps.is_empty()
+                && self.draw.chance(1, 2);
+            // A bypass leaves no room for the shader, so a run of them has one allocation.
+            let bypasses = |before: &&Preemption| {
+                !before.pool_full.is_empty()
+                    && before
+                        .events
+                        .iter()
+                        .any(|event| event.what == EventKind::Save)
+            };
+            if let Some(before) = scripts.last().filter(bypasses) {
+                (script.vgprs, script.free_blocks) = (before.vgprs.clone(), 0);
+                (script.pool_full, script.events) =
+                    (before.pool_full.clone(), before.events.clone());
+            }
+            scripts.push(script);
+        }
+        if self.family.traps.has_sampling && self.draw.chance(1, 2) {
+            scripts[0].pins.push(pin(
+                0,
+                PinTarget::Noise(Noise::TmaFlags),
+                self.draw.within(0, 7),
+            ));
+        }
+        Case {
+            preemptions: scripts,
+            ..case
+        }
+    }
+
+    fn waves(&mut self, case: &mut Case, scenario: Scenario, index: u64) {
+        let (family, draw) = (self.family, &mut self.draw);
+        let may_be_dynamic = self.allows_dynamic && scenario != Scenario::Static;
+        let is_dynamic = scenario.needs_dynamic_vgprs() || may_be_dynamic && draw.chance(1, 2);
+        let lanes = match scenario {
+            _ if is_dynamic => family.wave_sizes[0],
+            Scenario::Static => family.wave_sizes[index as usize % family.wave_sizes.len()],
+            _ => draw.pick(family.wave_sizes),
+        };
+        (case.dynamic, case.wave_size) = (Some(is_dynamic), Some(lanes));
+        case.waves = match scenario {
+            _ if is_largest(scenario, index) => 1024 / lanes,
+            Scenario::Group | Scenario::GroupBypass if draw.chance(1, 12) => {
+                draw.edgy(2, 1024 / lanes, 1)
+            }
+            Scenario::Group | Scenario::GroupBypass => draw.within(2, 4),
+            Scenario::Traps => draw.within(1, 3),
+            _ => 1,
+        };
+        if family.has_clusters() && matches!(scenario, Scenario::Group | Scenario::Traps) {
+            if draw.chance(1, 2) {
+                case.waves = if draw.chance(1, 4) && !is_largest(scenario, index) {
+                    1
+                } else {
+                    case.waves
+                };
+                let most = if draw.chance(1, 6) {
+                    MAX_GROUPS as u32
+                } else {
+                    4
+                };
+                case.groups = draw.edgy(2, (MAX_WAVES as u32 / case.waves).min(most), 1);
+            }
+            if case.waves > 1 && draw.chance(1, 2) {
+                case.named_barriers = draw.edgy(4, NAMED_BARRIERS as u32, 4);
+            }
+        }
+    }
+
+    fn sizes(&mut self, case: &mut Case, scenario: Scenario, index: u64) {
+        let (family, draw, lanes) = (self.family, &mut self.draw, case.wave_size());
+        let (step, is_largest) = (family.vgpr_step(lanes), is_largest(scenario, index));
+        let per_simd = case.waves.div_ceil(SIMDS as u32) * lanes / 32;
+        let most = family.files.max_vgprs.min(1536 / per_simd / step * step);
+        let is_wide = scenario == Scenario::Static || draw.chance(1, 6);
+        case.vgprs = match scenario {
+            _ if case.is_dynamic() => self.model.block_size.vgprs(),
+            _ if is_largest => most,
+            Scenario::Static => {
+                step * (1
+                    + (index / family.wave_sizes.len() as u64 % u64::from(most / step)) as u32)
+            }
+            _ if is_wide => draw.edgy(step, most, step),
+            _ => step * draw.within(1, 3),
+        };
+        let most = family.max_extra_vgprs(case.vgprs) / 8 * 8;
+        let extra = if is_largest {
+            most
+        } else {
+            draw.edgy(0, if is_wide { most } else { most.min(16) }, 8)
+        };
+        match family.files.extra_vgprs {
+            ExtraVgprs::Shared if lanes == 64 => case.shared_vgprs = extra,
+            ExtraVgprs::SplitFile => case.acc_vgprs = Some(extra + case.vgprs % 8),
+            _ => {}
+        }
+        if family.files.sgprs != Sgprs::Fixed {
+            case.sgprs = Some(draw.edgy(16, Case::MAX_SGPRS, 16));
+        }
+        let (step, most) = (family.lds.step_bytes, family.max_lds_bytes(self.model));
+        case.lds_bytes = match draw.within(0, 31) {
+            _ if is_largest => most,
+            0 => draw.edgy(0, most, step),
+            1..=11 if scenario == Scenario::Static => draw.edgy(0, most, step),
+            1..16 => step * draw.within(1, 3),
+            _ => 0,
+        };
+    }
+
+    /// The constants take turns, so that none is left to luck.
+    fn values(&mut self, case: &mut Case, scenario: Scenario, index: u64) {
+        let constant =
+            |number: u64| Hex(self.constants[(number % self.constants.len() as u64) as usize]);
+        let (plain, any) = ([Hex(0), Hex(u32::MAX)], constant(self.draw.random.random()));
+        (case.values, case.words) = match self.draw.within(0, 31) {
+            _ if index % 7 == 6 => (
+                Pattern::Uniform,
+                vec![constant((index / 7).wrapping_add(scenario as u64 * 97))],
+            ),
+            0 => (Pattern::Uniform, vec![self.draw.pick(&plain)]),
+            1 => (Pattern::Sprinkled, vec![self.draw.pick(&plain), any]),
+            2 => (Pattern::Rows, plain.into()),
+            _ => (Pattern::Distinct, Vec::new()),
+        };
+    }
+
+    fn surroundings(&mut self, case: &mut Case) {
+        let family = self.family;
+        case.traps_off = family.traps.software_entry.is_some() && self.draw.chance(1, 5);
+        case.allow_replay = family.roles.allows_replay.exists() && self.draw.chance(1, 3);
+        case.second_level = self.draw.chance(1, 2);
+        let upper = if self.draw.chance(1, 2) {
+            !(family.user_address_limit() - 1)
+        } else {
+            0
+        };
+        case.tma = Some(Address(self.address(case, AddressKind::Tma).0 | upper));
+        let has_scratch = case.is_dynamic() || self.draw.chance(3, 4);
+        case.scratch = Some(if has_scratch {
+            self.address(case, AddressKind::Scratch)
+        } else {
+            Address(0)
+        });
+        if case.second_level {
+            case.second_level_code = Some(self.address(case, AddressKind::SecondLevelCode));
+            case.second_level_tma = Some(if self.draw.chance(1, 4) {
+                Address(0)
+            } else {
+                self.address(case, AddressKind::SecondLevelData)
+            });
+        }
+    }
+
+    fn address(&mut self, case: &Case, kind: AddressKind) -> Address {
+        let (span, limit) = (
+            case.span(self.family, self.model, kind),
+            self.family.user_address_limit(),
+        );
+        let spots: &[_] = match kind {
+            AddressKind::Tma => &[-(TMA_OFFSET_BYTES as i64)..1],
+            AddressKind::Scratch => &[0..1 << 14],
+            AddressKind::SecondLevelCode | AddressKind::SecondLevelData => &[0..1024],
+            AddressKind::Pc | AddressKind::EditedPc => &[-8..16],
+            // The scalar blocks and the first VGPRs have code of their own, and are small against the rest.
+            AddressKind::SaveArea | AddressKind::RestoreArea => {
+                let layout = case.layout(self.family, self.model);
+                let (scalars, lds) = (i64::from(layout.sgprs_bytes), i64::from(layout.lds_bytes));
+                &[
+                    0..span.after_bytes as i64,
+                    0..2048,
+                    0..scalars,
+                    scalars..lds + 128,
+                    lds - 256..lds,
+                    lds..lds + i64::from(case.lds_bytes) + 1,
+                ]
+            }
+        };
+        self.draw.address(limit, span, spots)
+    }
+
+    fn barrier_states(&mut self, count: usize) -> OneOrEach<BarrierState> {
+        use BarrierState::{Completed, Idle, Signalled};
+        let options = self.draw.pick(&[
+            &[Idle, Signalled][..],
+            &[Idle, Signalled, Completed],
+            &[Idle],
+            &[Completed],
+            &[Signalled],
+        ]);
+        let mut states: Vec<_> = (0..count).map(|_| self.draw.pick(options)).collect();
+        if options == [Signalled] {
+            // The most signals that a barrier can hold.
+            states[self.draw.within(0, count as u32 - 1) as usize] = Idle;
+        }
+        OneOrEach::Each(states)
+    }
+
+    fn preemption(&mut self, case: &Case) -> Preemption {
+        let (family, edit) = (self.family, self.draw.chance(1, 8));
+        let has_banks = family.roles.banks.exists();
+        let mut pins = Vec::new();
+        if self.draw.chance(1, 4) {
+            let wave = self.draw.within(0, case.wave_count() as u32 - 1);
+            pins.extend(
+                [Slot::EXEC, Slot::EXEC_HI, Slot::VCC, Slot::VCC.plus(1)]
+                    .map(|slot| pin(wave, PinTarget::Scalar(slot), self.draw.lane_mask())),
+            );
+        }
+        Preemption {
+            vgprs: case.is_dynamic().then(|| {
+                OneOrEach::Each((0..case.waves).map(|_| self.allocation(case, 1)).collect())
+            }),
+            fields: self.draw.pick(&[
+                Fields::Mixed,
+                Fields::Mixed,
+                Fields::Mixed,
+                Fields::Ones,
+                Fields::Zeros,
+            ]),
+            pc: Some(self.address(case, AddressKind::Pc)),
+            instruction: Some(self.draw.pick(if has_banks {
+                Encoding::ALL
+            } else {
+                &[Encoding::Nop, Encoding::End]
+            })),
+            variant: if has_banks {
+                self.draw.within(0, 4095)
+            } else {
+                0
+            },
+            sets_banks: has_banks && self.draw.chance(2, 3),
+            barrier: (case.waves > 1 && family.has_split_barriers())
+                .then(|| self.barrier_states(case.wave_count())),
+            cluster_barrier: (case.groups > 1).then(|| self.barrier_states(case.groups as usize)),
+            entry_barrier: case.traps_off && self.draw.chance(1, 2),
+            early_entry: case.traps_off && self.draw.chance(1, 2),
+            prompt_reply: matches!(family.handshake, Handshake::Polled { .. })
+                && self.draw.chance(1, 2),
+            first_wave: self.draw.within(0, case.waves - 1),
+            save_area: Some(self.address(case, AddressKind::SaveArea)),
+            restore_area: Some(self.address(case, AddressKind::RestoreArea)),
+            edit,
+            edited_pc: edit.then(|| self.address(case, AddressKind::EditedPc)),
+            pins,
+            ..Preemption::default()
+        }
+    }
+
+    /// At least `least_blocks`, and few enough for all waves of a SIMD to fit.
+    fn allocation(&mut self, case: &Case, least_blocks: u32) -> u32 {
+        let block_size = self.model.block_size;
+        let share = 1 + block_size.pool_blocks() / case.waves.div_ceil(SIMDS as u32);
+        block_size.vgprs() * self.draw.edgy(least_blocks, MAX_BLOCKS.min(share), 1)
+    }
+
+    /// Fills the pool for some waves, of which the one returned is sure to be refused.
+    fn fill_pool(&mut self, case: &Case, script: &mut Preemption) -> u32 {
+        let (refused, odds) = (self.draw.within(0, case.waves - 1), self.draw.within(0, 2));
+        script.pool_full = (0..case.waves)
+            .filter(|&wave| wave == refused || self.draw.chance(odds, 2))
+            .collect();
+        let vgprs = self.allocation(case, 2);
+        if let Some(OneOrEach::Each(allocations)) = &mut script.vgprs {
+            allocations[refused as usize] = vgprs;
+        }
+        script.free_blocks = self
+            .draw
+            .edgy(0, vgprs / self.model.block_size.vgprs() - 2, 1);
+        refused
+    }
+
+    fn retry(&mut self, case: &Case, script: &mut Preemption, most_refusals: u32) {
+        let wave = self.fill_pool(case, script);
+        let release = Event::in_restore(
+            EventKind::Release,
+            wave,
+            Anchor::Refusal(self.draw.edgy(1, most_refusals, 1)),
+        );
+        // Without the event, the pool is released once nothing else can happen.
+        script
+            .events
+            .extend(self.draw.chance(3, 4).then_some(release));
+    }
+
+    fn bypass(&mut self, case: &Case, script: &mut Preemption) {
+        let wave = self.fill_pool(case, script);
+        let at = if self.draw.chance(1, 8) {
+            Anchor::Instruction(1)
+        } else {
+            Anchor::Refusal(self.draw.within(1, 3))
+        };
+        if case.admits_host_trap(self.family, self.model, Path::Restore) && self.draw.chance(1, 8) {
+            script.events.push(Event::in_restore(
+                EventKind::HostTrap,
+                wave,
+                Anchor::Refusal(1),
+            ));
+        }
+        script
+            .events
+            .push(Event::in_restore(EventKind::Save, wave, at));
+    }
+
+    fn traps(&mut self, case: &Case, script: &mut Preemption) {
+        let (family, draw, last) = (self.family, &mut self.draw, case.wave_count() as u32 - 1);
+        for wave in 0..=last {
+            let save = draw.pick(&[SaveTiming::With, SaveTiming::During, SaveTiming::After]);
+            // The scalar-store path is a large part of some handlers.
+            let is_faulty = family.memory.has_scalar_store_path && draw.chance(1, 16);
+            let mut cause = if is_faulty {
+                Cause::XnackError
+            } else {
+                draw.pick(Cause::ALL)
+            };
+            for _ in 0..draw.pick(&[0, 0, 1, 1, 1, 2, 2, 3]) {
+                let trap = Trap { wave, cause, save };
+                script.traps.extend(
+                    case.admits_trap(family, self.model, &script.traps, trap)
+                        .then_some(trap),
+                );
+                let any = draw.pick(Cause::ALL);
+                cause = draw.pick(&[Cause::HostTrap, Cause::STrap, any, any]);
+            }
+        }
+        for (what, during) in [EventKind::Save, EventKind::HostTrap]
+            .into_iter()
+            .flat_map(|what| [(what, Path::Restore), (what, Path::Trap)])
+        {
+            if draw.chance(1, 3)
+                && (what == EventKind::Save || case.admits_host_trap(family, self.model, during))
+            {
+                let furthest = draw.pick(&[40, 150, 600]);
+                let anchors = [
+                    Anchor::FlagAccess(draw.within(1, 3)),
+                    Anchor::Instruction(draw.within(1, furthest)),
+                    Anchor::Resume,
+                ];
+                script.events.push(Event {
+                    what,
+                    wave: draw.within(0, last),
+                    at: Some(draw.pick(&anchors)),
+                    during,
+                });
+            }
+        }
+    }
+}
+
+/// Whether a case has the most of everything at once.
+fn is_largest(scenario: Scenario, index: u64) -> bool {
+    scenario == Scenario::Group && index % 128 == 127
+}
+
+fn pin(wave: u32, target: PinTarget, value: u32) -> Pin {
+    Pin {
+        wave,
+        name: PinName {
+            author: Author::Shader,
+            target,
+        },
+        value: Hex(value),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use cwsr_isa::Target;
+    use rand::SeedableRng;
+
+    use super::*;
+    use crate::family::revisions;
+    use crate::vocabulary::{Assumption, BlockSize};
+
+    #[test]
+    fn every_case_that_is_drawn_is_valid_and_survives_being_stored() {
+        let random = &mut ChaCha8Rng::seed_from_u64(1);
+        let plain = Model::default();
+        let other = Model {
+            block_size: BlockSize::ThirtyTwo,
+            assume: Assumption::ALL.iter().copied().collect(),
+            ..Model::default()
+        };
+        for family in Target::ALL.iter().flat_map(|&target| revisions(target)) {
+            let allows_dynamic = family.files.has_dynamic_vgprs;
+            for &scenario in Scenario::ALL
+                .iter()
+                .filter(|it| allows_dynamic || !it.needs_dynamic_vgprs())
+            {
+                for (index, model) in (0..1024).flat_map(|index| [(index, &plain), (index, &other)])
+                {
+                    let case = Generator::new(family, model, allows_dynamic, &[0, 7], random)
+                        .case(scenario, index);
+                    assert_eq!(case.validate(family, model), Ok(()), "{case:?}");
+                    if index < 8 {
+                        assert_eq!(toml::from_str(&toml::to_string(&case).unwrap()), Ok(case));
+                    }
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,13 @@
+//! What the machine computes with: primitives, values, and the domain that may follow them.
+
+mod cells;
+mod domain;
+mod number;
+mod primitive;
+pub(crate) mod symbolic;
+mod tracked;
+
+pub(crate) use cells::{Cells, Residence};
+pub(crate) use domain::{Term, ask};
+pub(crate) use number::{Number, Plain};
+pub(crate) use tracked::Value;

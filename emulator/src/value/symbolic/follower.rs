@@ -1,0 +1,148 @@
+//! The domain that tells an explorer what a run does.
+
+use cwsr_symbolic::{Budget, Explorer, GapReason, Operation};
+
+use super::numbering::Numbering;
+use super::{Pins, Spot};
+use crate::value::domain::{Domain, Operand, Term};
+use crate::value::primitive::Primitive;
+use crate::vocabulary::{Input, Site};
+
+pub(super) struct Follower {
+    pub explorer: Explorer<Spot>,
+    pub is_abandoned: bool,
+    pub numbering: Numbering,
+    spot: Spot,
+    /// Where a term first folded to another constant than the run computed.
+    wrong_fold: Option<Spot>,
+}
+
+impl Follower {
+    pub fn new(budget: Budget) -> Follower {
+        Follower {
+            explorer: Explorer::new(budget),
+            is_abandoned: false,
+            numbering: Numbering::default(),
+            spot: Spot::default(),
+            wrong_fold: None,
+        }
+    }
+
+    pub fn begin_run(&mut self) -> Option<Pins> {
+        (self.spot, self.is_abandoned) = (Spot::default(), false);
+        let pins = self.explorer.next_run()?;
+        Some(self.named(&pins))
+    }
+
+    /// The counterexamples, or `None` if hardware cannot produce the run's inputs.
+    pub fn finish_run(&mut self) -> Option<Vec<(Pins, Spot)>> {
+        let end = self.explorer.finish_run();
+        let examples = end.counterexamples.iter();
+        end.is_possible.then(|| {
+            examples
+                .map(|it| (self.named(&it.pins), it.place))
+                .collect()
+        })
+    }
+
+    pub fn gaps(&self) -> Vec<(GapReason, Spot)> {
+        let gaps = self
+            .explorer
+            .gaps()
+            .iter()
+            .map(|gap| (gap.reason, gap.place));
+        gaps.chain(self.wrong_fold.map(|spot| (GapReason::Divergence, spot)))
+            .collect()
+    }
+
+    fn named(&self, pins: &cwsr_symbolic::Pins) -> Pins {
+        let named = pins
+            .iter()
+            .map(|(&number, &value)| (self.numbering.input(number), value));
+        let mut pins: Pins = named.collect();
+        pins.sort_unstable();
+        pins
+    }
+}
+
+pub(super) fn shared(term: Term) -> cwsr_symbolic::Term {
+    cwsr_symbolic::Term::from_id(term.0)
+}
+
+impl Domain for Follower {
+    fn inputs(&mut self, first: Input, samples: &[u32]) -> Term {
+        let number = self.numbering.number(first, samples.len());
+        self.explorer.sample(number, samples);
+        Term(cwsr_symbolic::Term::input(number).id())
+    }
+
+    fn apply(&mut self, primitive: Primitive, operands: [Operand; 3], result: u64) -> Term {
+        let terms = self.explorer.terms();
+        let operands = operands.map(|operand| match operand {
+            // The id of the constant 0 is that of no term.
+            Operand {
+                term: Term::NONE,
+                bits: bits @ 1..,
+            } => terms.constant(bits),
+            Operand { term, .. } => shared(term),
+        });
+        let term = terms.apply(operation(primitive), operands);
+        let varying = terms.varying_bits(term);
+        if result & !varying != terms.fixed_ones(term) {
+            self.wrong_fold.get_or_insert(self.spot);
+        }
+        if varying == 0 {
+            Term::NONE
+        } else {
+            Term(term.id())
+        }
+    }
+
+    fn varying_bits(&mut self, term: Term) -> u64 {
+        self.explorer.terms().varying_bits(shared(term))
+    }
+
+    fn decide(&mut self, value: Operand) {
+        if !self.is_abandoned {
+            self.explorer
+                .decide(shared(value.term), value.bits, self.spot);
+        }
+    }
+
+    fn require_zero(&mut self, difference: Term) {
+        if !self.is_abandoned {
+            self.explorer.require_zero(shared(difference), self.spot);
+        }
+    }
+
+    fn assume(&mut self, condition: Term) {
+        self.explorer.assume(shared(condition), self.spot);
+    }
+
+    fn abandon(&mut self) {
+        self.is_abandoned = true;
+    }
+
+    fn enter(&mut self, wave: usize, site: Site) {
+        self.spot = Spot { wave, site };
+    }
+}
+
+fn operation(primitive: Primitive) -> Operation {
+    match primitive {
+        Primitive::And => Operation::And,
+        Primitive::Or => Operation::Or,
+        Primitive::Xor => Operation::Xor,
+        Primitive::Add => Operation::Add,
+        Primitive::Subtract => Operation::Subtract,
+        Primitive::Multiply => Operation::Multiply,
+        Primitive::ShiftLeft => Operation::ShiftLeft,
+        Primitive::ShiftRight => Operation::ShiftRight,
+        Primitive::ShiftRightSigned => Operation::ShiftRightSigned,
+        Primitive::Equal => Operation::Equal,
+        Primitive::LessUnsigned => Operation::LessUnsigned,
+        Primitive::Select => Operation::Select,
+        Primitive::CountOnes => Operation::CountOnes,
+        Primitive::ReverseBits => Operation::ReverseBits,
+    }
+}

@@ -1,0 +1,52 @@
+//! How one instruction moves data.
+
+use super::place::Place;
+
+/// A run of places that one instruction writes, and what from.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Flow {
+    first: Place,
+    count: u32,
+    /// Each with whether it advances along with the destination.
+    sources: Vec<(Place, bool)>,
+}
+
+impl Flow {
+    pub(crate) fn new(first: Place, count: u32, sources: Vec<(Place, bool)>) -> Flow {
+        Flow {
+            first,
+            count,
+            sources,
+        }
+    }
+
+    /// The places that are written, in order.
+    pub fn written(&self) -> impl Iterator<Item = Place> + use<> {
+        let first = self.first;
+        (0..self.count).map(move |index| first.advanced(index))
+    }
+
+    /// What `place` is made from, or `None` if it is not written here.
+    pub fn sources_of(&self, place: Place) -> Option<Vec<Place>> {
+        let index = place
+            .distance_from(self.first)
+            .filter(|&index| index < self.count)?;
+        Some(
+            self.sources
+                .iter()
+                .map(|&(source, advances)| source.advanced(index * u32::from(advances)))
+                .collect(),
+        )
+    }
+
+    /// Somewhere that the value of `source` goes to.
+    pub fn destination_of(&self, source: Place) -> Option<Place> {
+        self.sources.iter().find_map(|&(first, advances)| {
+            let reach = if advances { self.count } else { 1 };
+            Some(
+                self.first
+                    .advanced(source.distance_from(first).filter(|&index| index < reach)?),
+            )
+        })
+    }
+}

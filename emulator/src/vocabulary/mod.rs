@@ -1,0 +1,41 @@
+//! The words that every layer uses: sites, places, choices, model switches and faults.
+
+mod barrier;
+mod bits;
+mod check;
+mod choice;
+mod fault;
+mod flow;
+mod hwreg;
+mod input;
+mod limits;
+mod model;
+mod names;
+mod place;
+mod site;
+mod slot;
+mod story;
+mod word;
+
+pub use barrier::{BarrierCounts, BarrierId};
+pub(crate) use bits::{low_bits, mix, set_bits, stretches};
+pub(crate) use check::Check;
+pub use check::{Kind, Warning};
+pub use choice::Phase;
+pub(crate) use choice::{Choice, Choices};
+pub(crate) use fault::{Abort, Damage, Fault, Item, Observation, Part, Subject};
+pub use fault::{Note, Unmodelled};
+pub use flow::Flow;
+pub(crate) use hwreg::{Bits, Hwreg};
+pub(crate) use input::{AddressKind, Author, Input, InputKind, Noise};
+pub(crate) use limits::{
+    MAX_EVENTS, MAX_GROUPS, MAX_PREEMPTIONS, MAX_PROGRAM_WORDS, MAX_WAVES, NAMED_BARRIERS,
+};
+pub use model::{Assumption, BlockSize, Model};
+pub(crate) use model::{MAX_BLOCKS, MAX_SCRATCH_RESERVE_BYTES, SIMDS};
+pub(crate) use names::named_enum;
+pub use place::Place;
+pub use site::Site;
+pub(crate) use slot::Slot;
+pub use story::{Happening, Milestone};
+pub use word::Word;

@@ -78,6 +78,14 @@ impl ArrayName {
         self.split()?.1.strip_prefix('_')
     }
 
+    /// The silicon revision of its target that it is for, if its name tells.
+    pub fn revision(&self) -> Option<usize> {
+        match self.split()?.1 {
+            "" => Some(0),
+            suffix => suffix.strip_prefix("_rev_")?.parse().ok(),
+        }
+    }
+
     /// The name that it goes by once its chip has several revisions: a bare name means the first.
     pub fn first_revision(&self) -> ArrayName {
         ArrayName(format!("{self}_rev_0"))

@@ -56,3 +56,5 @@ pub mod text;
 pub mod threads;
 #[doc(hidden)]
 pub mod tree;
+#[doc(hidden)]
+pub mod verification;

@@ -48,6 +48,11 @@ impl Log {
         self.add(Message::Warning(text.to_string()), 1);
     }
 
+    /// Counts warnings that are part of the result, and so are printed with that.
+    pub fn count_warnings(&mut self, count: usize) {
+        self.warnings += count;
+    }
+
     pub fn note(&mut self, text: impl Display) {
         self.add(Message::Note(text.to_string()), 0);
     }

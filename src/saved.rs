@@ -4,12 +4,13 @@ use std::fs;
 use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result};
-use cwsr_emulator::{Case, Failure, Model, Report};
+use cwsr_emulator::{Case, Failure, Model};
 use sha2::{Digest, Sha256};
 
 use crate::format::{self, hex};
 use crate::handler::{Handler, Origin};
 use crate::log::Log;
+use crate::verification::{Dependence, Verification};
 use crate::{case_file, files};
 
 /// A failure whose case has a file.
@@ -17,6 +18,8 @@ pub struct SavedFailure<'a> {
     pub failure: &'a Failure,
     pub path: PathBuf,
     pub is_allowed: bool,
+    /// Known only if each switch was turned.
+    pub dependence: Option<Dependence>,
 }
 
 pub fn case_path(directory: &Path, name: &str) -> PathBuf {
@@ -26,12 +29,8 @@ pub fn case_path(directory: &Path, name: &str) -> PathBuf {
 pub const UNMODELLED_CASE: &str = "unmodelled";
 
 /// Writes the case of each finding to its [`case_path`], and a copy of the handler beside them.
-pub fn save_cases(
-    directory: &Path,
-    handler: &Handler,
-    model: &Model,
-    report: &Report,
-) -> Result<()> {
+pub fn save_cases(directory: &Path, handler: &Handler, verification: &Verification) -> Result<()> {
+    let report = &verification.report;
     if report.failures.is_empty() && report.unmodelled.is_none() {
         return Ok(());
     }
@@ -40,7 +39,7 @@ pub fn save_cases(
     let copy = (!is_builtin)
         .then(|| keep(directory, handler))
         .transpose()?;
-    let save = |name: &str, message: &str, case: &Case| {
+    let save = |name: &str, message: &str, case: &Case, model: &Model| {
         let text = case_file::to_text(
             &format!("{name}: {message}"),
             case,
@@ -50,13 +49,22 @@ pub fn save_cases(
         )?;
         files::write(&case_path(directory, name), text.as_bytes())
     };
-    for Failure { finding, case, .. } in &report.failures {
-        save(&finding.id, &finding.message, case)?;
+    for (index, Failure { finding, case, .. }) in report.failures.iter().enumerate() {
+        save(
+            &finding.id,
+            &finding.message,
+            case,
+            verification.model_of(index),
+        )?;
     }
-    report
-        .unmodelled
-        .iter()
-        .try_for_each(|(what, case)| save(UNMODELLED_CASE, &what.to_string(), case))
+    report.unmodelled.iter().try_for_each(|(what, case)| {
+        save(
+            UNMODELLED_CASE,
+            &what.to_string(),
+            case,
+            verification.unmodelled_model(),
+        )
+    })
 }
 
 /// Writes a copy of a handler below `directory`, and gives its origin as seen from there.

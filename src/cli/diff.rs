@@ -49,7 +49,7 @@ pub fn run(args: &Args) -> Result<Status> {
         old.target,
         new.target
     );
-    if args.input.array.is_none() && args.input.target.is_none() {
+    if args.input.arrays.is_empty() && args.input.target.is_none() {
         for name in differing_arrays(&old, &new) {
             log.warn(format_args!(
                 "{name} differs, but only {} is compared; see --array",

@@ -6,6 +6,7 @@ mod check;
 mod completions;
 mod diff;
 mod disasm;
+mod gate;
 mod html;
 mod man;
 mod output;

@@ -1,6 +1,7 @@
 //! A handler that has been read or assembled.
 
 use cwsr_assembler::Image;
+use cwsr_emulator::{Program, ProgramError};
 use cwsr_isa::Target;
 
 use super::origin::Origin;
@@ -37,6 +38,34 @@ impl Handler {
     /// The instructions, with their labels and source lines.
     pub fn code(&self) -> Code<'_> {
         Code::new(&self.words, self.target, self.image.as_ref())
+    }
+
+    /// The silicon revision that its array names. One that is unknown counts as the newest.
+    fn revision(&self) -> usize {
+        match self.array.target() == Some(self.target) {
+            true => self.array.revision().unwrap_or(usize::MAX),
+            false => 0,
+        }
+    }
+
+    pub fn program(&self) -> Result<Program, ProgramError> {
+        Program::for_revision(self.target, self.revision(), &self.words)
+    }
+
+    /// What to tell the user if the array is for a chip whose errata the model lacks.
+    pub fn unknown_errata(&self) -> Option<String> {
+        let known = Program::known_revisions(self.target);
+        let revision = if known > 1 {
+            format!("revision {} of ", known - 1)
+        } else {
+            String::new()
+        };
+        (self.revision() >= known).then(|| {
+            format!(
+                "the errata of {} are unknown, so it is checked as {revision}{}",
+                self.array, self.target
+            )
+        })
     }
 
     /// A handler that was assembled here.

@@ -3,13 +3,16 @@
 mod input;
 mod loaded;
 mod origin;
+mod several;
 
 use anyhow::{Context, Result, bail, ensure};
 
 pub use self::loaded::{DEFAULT_TARGET, Handler};
 pub use self::origin::Origin;
+pub use self::several::{ALL_ARRAYS, Arrays};
+use crate::format::header::Header;
 use crate::log::Log;
-use crate::tree::{Catalogue, HEADER, Selection, Tree};
+use crate::tree::{HEADER, Recipe, Tree};
 use crate::{files, source};
 
 /// The built-in handler's main file, and all the files of `handlers/` by their paths.
@@ -42,44 +45,39 @@ impl Origin {
             }
             Self::Memory { description, .. } => bail!("{description} cannot be read again"),
             Self::Kernel {
-                tree,
-                patches,
-                array,
-                defines,
-            } => {
-                let (_, tree) = Tree::open_patched(tree, patches, log)?;
-                let selection = Selection {
-                    arrays: vec![
-                        array
-                            .as_deref()
-                            .map_or(Ok(DEFAULT_TARGET.into()), str::parse)?,
-                    ],
-                    defines: defines.clone(),
-                };
-                let Catalogue {
-                    header,
-                    mut recipes,
-                    ..
-                } = tree.catalogue(&selection, log)?;
-                let recipe = recipes.swap_remove(0);
-                let image = tree.assemble(&recipe)?.into_image(log)?;
-                let name = recipe.array.c_name();
-                let is_same = header
-                    .array(&name)
-                    .is_some_and(|array| array.words == image.words());
-                // With -D, the user has asked for something other than the header.
-                if defines.is_empty() && !is_same {
-                    log.warn(format_args!(
-                        "{name} in the header is not what the source produces, and the source is used; \
-                         `cwsr check` shows the difference"
-                    ));
-                }
-                Ok(Handler {
-                    matches_header: Some(is_same),
-                    ..Handler::assembled(image, recipe.array, self.clone())
-                })
-            }
+                array: Some(array), ..
+            } if array == ALL_ARRAYS => bail!("this takes one array, and not all"),
+            Self::Kernel { array, .. } => Ok(self
+                .load_arrays(array.as_slice(), log)?
+                .handlers
+                .swap_remove(0)),
         }
+    }
+
+    /// Builds an array from a tree's source, and holds it against the header.
+    fn assemble_array(
+        &self,
+        tree: &Tree,
+        recipe: &Recipe,
+        header: &Header,
+        log: &mut Log,
+    ) -> Result<Handler> {
+        let image = tree.assemble(recipe)?.into_image(log)?;
+        let name = recipe.array.c_name();
+        let is_same = header
+            .array(&name)
+            .is_some_and(|array| array.words == image.words());
+        // With -D, the user has asked for something other than the header.
+        if self.defines().is_empty() && !is_same {
+            log.warn(format_args!(
+                "{name} in the header is not what the source produces, and the source is used; \
+                 `cwsr check` shows the difference"
+            ));
+        }
+        Ok(Handler {
+            matches_header: Some(is_same),
+            ..Handler::assembled(image, recipe.array.clone(), self.clone())
+        })
     }
 
     /// Loads a file's handler from the contents of that file, as a pipe can be read only once.

@@ -11,5 +11,5 @@ pub use self::change::{Change, Comparison, Hex};
 pub use self::edits::{Edits, Row};
 pub use self::series::Series;
 pub use self::steps::{Step, judge_steps};
-pub use self::trial::{Age, Item, Trial};
-pub use self::verdict::{Review, Settings};
+pub use self::trial::{Age, Item, Settings, Trial};
+pub use self::verdict::Review;

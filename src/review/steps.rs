@@ -6,7 +6,8 @@ use anyhow::Result;
 
 use super::change::Comparison;
 use super::series::{Heading, Series};
-use super::verdict::{Review, Settings};
+use super::trial::Settings;
+use super::verdict::Review;
 use crate::array::ArrayName;
 use crate::log::Log;
 use crate::status::Status;
@@ -23,7 +24,7 @@ pub struct Step {
     pub problems: Vec<String>,
     /// The arrays that it changes.
     pub arrays: Vec<ArrayName>,
-    pub not_emulated: Vec<String>,
+
     /// Those that fail it.
     pub findings: Vec<StepFinding>,
 }
@@ -125,11 +126,6 @@ impl Step {
             arrays: review
                 .affected()
                 .map(|(change, _)| change.array.clone())
-                .collect(),
-            not_emulated: review
-                .not_emulated()
-                .into_iter()
-                .map(str::to_owned)
                 .collect(),
             findings: findings.collect(),
             ..Step::default()

@@ -1,22 +1,31 @@
 //! Runs an array before and after a patch, and sorts what is found.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use cwsr_emulator::{
-    Case, Failure, Gap, Model, Options, Program, ProgramError, Report, Site, Warning,
-};
+use cwsr_emulator::{Case, Failure, Gap, Model, Options, Program, Report, Site, Standing, Warning};
 
 use super::change::{Change, Comparison};
 use crate::decoded::DecodedHandler;
 use crate::handler::Handler;
+
 use crate::run::Run;
 use crate::saved::{self, SavedFailure};
 use crate::status::Status;
+use crate::verification::Verification;
 
 /// Runs the cases on one side.
 pub type Verifier = dyn Fn(&Program, &Model, &Options) -> Result<Report> + Sync;
+
+/// How the cases of a review are run.
+pub struct Settings<'a> {
+    pub model: &'a Model,
+    /// Each switch of the model is turned in turn as well.
+    pub tries_switches: bool,
+    pub options: &'a Options,
+    pub verify: &'a Verifier,
+}
 
 pub struct Trial {
     /// `None` for a new array.
@@ -24,14 +33,13 @@ pub struct Trial {
     pub after: Side,
     pub is_dynamic: bool,
     sorted: Vec<Sorted>,
-    /// By id.
-    cases_before: HashMap<String, u64>,
 }
 
 pub struct Side {
     handler: Handler,
     program: Program,
-    pub report: Report,
+    pub verification: Verification,
+
     /// Where its cases are saved. Ids are not unique across arrays.
     directory: PathBuf,
 }
@@ -40,6 +48,7 @@ pub struct Side {
 #[serde(rename_all = "kebab-case")]
 pub enum Age {
     New,
+    Worse,
     Fixed,
     AlreadyThere,
 }
@@ -49,6 +58,7 @@ struct Sorted {
     /// In the report from before the patch if it is fixed, and else in the other.
     index: usize,
     other_side: Option<String>,
+    growth: Option<String>,
 }
 
 /// A finding of a review.
@@ -56,25 +66,27 @@ pub struct Item<'a> {
     pub age: Age,
     pub subject: DecodedHandler<'a>,
     pub saved: SavedFailure<'a>,
-    /// What its case does on the side that lacks the finding. A case ends at its first fatal
-    /// finding, so anything but a pass there could be hiding this one.
+    pub model: &'a Model,
+    /// What its case does on the side that lacks the finding.
     pub other_side: Option<&'a str>,
-    /// In how many cases it was found before the patch. Two faults can share an id, so a rise
-    /// may be a new one.
+    /// How it is worse, if it is.
+    pub growth: Option<&'a str>,
+    /// In how many cases it was found before the patch.
     pub cases_before: u64,
 }
 
 impl Age {
-    pub const ALL: [Age; 3] = [Age::New, Age::Fixed, Age::AlreadyThere];
+    pub const ALL: [Age; 4] = [Age::New, Age::Worse, Age::Fixed, Age::AlreadyThere];
 
     /// Whether such a finding fails a review.
     pub fn fails(self) -> bool {
-        self == Age::New
+        matches!(self, Age::New | Age::Worse)
     }
 
     pub fn name(self) -> &'static str {
         match self {
             Age::New => "new",
+            Age::Worse => "worse",
             Age::Fixed => "fixed",
             Age::AlreadyThere => "already there",
         }
@@ -82,45 +94,39 @@ impl Age {
 }
 
 impl Trial {
-    /// `None` if the patch leaves the array's code alone, or its chip is not emulated.
-    pub fn new(
-        change: &Change,
-        model: &Model,
-        options: &Options,
-        out: &Path,
-        verify: &Verifier,
-    ) -> Result<Option<Trial>> {
+    /// `None` if the patch leaves the array's code alone.
+    pub fn new(change: &Change, settings: &Settings, out: &Path) -> Result<Option<Trial>> {
         let Some(handler) = change.new_handler().filter(|_| change.changes_code()) else {
             return Ok(None);
         };
         let name = change.array.as_str();
-        let mut after = match Side::new(handler, out.join(name)) {
-            Err(ProgramError::NotEmulated(_)) => return Ok(None),
-            other => other?,
-        };
+        let mut after = Side::new(handler, out.join(name))?;
         let before = change
             .old_handler()
             .map(|old| Side::new(old, out.join(format!("{name}-old"))));
         let mut before = before.transpose()?;
 
-        let mut options = options.clone();
-        options.dynamic = after.program.can_be_dynamic()
-            && before
-                .iter()
-                .chain([&after])
-                .any(|side| side.program.allocates_vgprs());
-        for side in before.iter_mut().chain([&mut after]) {
-            side.report = verify(&side.program, model, &options)?;
+        // Both sides draw the same cases.
+        let (mut options, programs) = (settings.options.clone(), || {
+            before.iter().chain([&after]).map(|side| &side.program)
+        });
+        options.dynamic =
+            after.program.can_be_dynamic() && programs().any(Program::serves_dynamic_vgprs);
+        options
+            .constants
+            .extend(programs().flat_map(Program::constants));
+        after.verify(settings, &options)?;
+        if let Some(before) = &mut before {
+            // What a handler does to waves that it never claimed to take excuses nothing.
+            options.skips_dynamic_cases = !before.program.serves_dynamic_vgprs();
+            before.verify(settings, &options)?;
         }
-        let old = before.iter().flat_map(|side| &side.report.failures);
-        let cases_before = old.map(|it| (it.finding.id.clone(), it.cases)).collect();
-        let sorted = sort(before.as_mut(), &mut after, model);
+        let sorted = sort(before.as_ref(), &mut after);
         Ok(Some(Trial {
             before,
             after,
             is_dynamic: options.dynamic,
             sorted,
-            cases_before,
         }))
     }
 
@@ -138,8 +144,14 @@ impl Trial {
             .iter()
             .filter(move |sorted| sorted.age == age)
             .map(move |sorted| {
-                let failure = &side.report.failures[sorted.index];
+                let failure = &side.report().failures[sorted.index];
                 let path = side.case_path(&failure.finding.id);
+                let old = || {
+                    self.before
+                        .iter()
+                        .flat_map(|side| &side.report().failures)
+                        .filter(|old| old.finding.item == failure.finding.item)
+                };
                 Item {
                     age,
                     subject: side.subject(),
@@ -147,21 +159,23 @@ impl Trial {
                         failure,
                         path,
                         is_allowed: false,
+                        dependence: side.verification.dependence(sorted.index),
                     },
+                    model: side.verification.model_of(sorted.index),
                     other_side: sorted.other_side.as_deref(),
-                    cases_before: self
-                        .cases_before
-                        .get(&failure.finding.id)
-                        .copied()
-                        .unwrap_or(0),
+                    growth: sorted.growth.as_deref(),
+                    cases_before: old()
+                        .find(|old| old.finding.id == failure.finding.id)
+                        .or(old().next())
+                        .map_or(0, |old| old.cases),
                 }
             })
     }
 
-    pub fn save_cases(&self, model: &Model) -> Result<()> {
+    pub fn save_cases(&self) -> Result<()> {
         let mut sides = self.before.iter().chain([&self.after]);
         sides.try_for_each(|side| {
-            saved::save_cases(&side.directory, &side.handler, model, &side.report)
+            saved::save_cases(&side.directory, &side.handler, &side.verification)
         })
     }
 
@@ -181,7 +195,7 @@ impl Trial {
     pub fn gaps(&self, comparison: &Comparison) -> Vec<(Site, Gap)> {
         let subject = self.after.subject();
         let mut seen = HashSet::new();
-        let mut gaps = self.after.report.coverage.gaps(subject.program);
+        let mut gaps = self.after.report().coverage.gaps(subject.program);
         gaps.retain(|&(site, gap)| {
             self.is_added(comparison, site) && seen.insert((subject.place(site), gap))
         });
@@ -191,7 +205,7 @@ impl Trial {
     /// The warnings at added lines, each with its instructions.
     pub fn warnings(&self, comparison: &Comparison) -> Vec<(Warning, Vec<Site>)> {
         let added = |&warning: &Warning| {
-            let mut sites = self.after.report.coverage.warned(warning);
+            let mut sites = self.after.report().coverage.warned(warning);
             sites.retain(|&site| self.is_added(comparison, site));
             (!sites.is_empty()).then_some((warning, sites))
         };
@@ -199,50 +213,63 @@ impl Trial {
     }
 }
 
-/// Each finding that only one side has is tried on the other with its own case, as the random
-/// cases may have missed it there.
-fn sort(before: Option<&mut Side>, after: &mut Side, model: &Model) -> Vec<Sorted> {
-    let mut sorted = Vec::new();
-    let has = |side: &Side, id: &str| side.report.failures.iter().any(|it| it.finding.id == id);
-    for (index, failure) in after.report.failures.iter().enumerate() {
-        let (age, other_side) = match before.as_deref() {
-            None => (Age::New, None),
-            Some(before) if has(before, &failure.finding.id) => (Age::AlreadyThere, None),
-            Some(before) => match before.retry(failure, model) {
-                Retry::Shows(_) => (Age::AlreadyThere, None),
-                Retry::Lacks(outcome) => (Age::New, Some(outcome)),
-            },
-        };
-        sorted.push(Sorted {
-            age,
-            index,
-            other_side,
-        });
-    }
-    let Some(before) = before else {
-        return sorted;
+/// The two sides are compared item by item. An item that only one has is tried on the other with
+/// its own case, as the random schedules may have missed it there.
+fn sort(before: Option<&Side>, after: &mut Side) -> Vec<Sorted> {
+    let sorted = |age, index, other_side, growth| Sorted {
+        age,
+        index,
+        other_side,
+        growth,
     };
-    before
-        .report
-        .failures
-        .retain(|failure| !has(after, &failure.finding.id));
-    for failure in std::mem::take(&mut before.report.failures) {
-        let (age, other_side, failure, side) = match after.retry(&failure, model) {
-            Retry::Shows(again) => (Age::AlreadyThere, None, *again, &mut *after),
-            // The old handler never claimed to take such waves.
-            Retry::Lacks(_) if failure.case.is_dynamic() && !before.program.allocates_vgprs() => {
-                continue;
+    let Some(before) = before else {
+        return (0..after.report().failures.len())
+            .map(|index| sorted(Age::New, index, None, None))
+            .collect();
+    };
+    let standings = after
+        .verification
+        .standings(&before.verification.baseline());
+    let mut all =
+        Vec::from_iter(
+            standings
+                .into_iter()
+                .enumerate()
+                .map(|(index, standing)| match standing {
+                    Standing::New => match before.retry(
+                        &after.report().failures[index],
+                        after.verification.model_of(index),
+                    ) {
+                        Retry::Shows(_) => sorted(Age::AlreadyThere, index, None, None),
+                        Retry::Lacks(outcome) => sorted(Age::New, index, Some(outcome), None),
+                    },
+                    Standing::Worse(growth) => sorted(Age::Worse, index, None, Some(growth)),
+                    _ => sorted(Age::AlreadyThere, index, None, None),
+                }),
+        );
+    for (index, failure) in before.report().failures.iter().enumerate() {
+        let has =
+            |is_alike: &dyn Fn(&Failure) -> bool| after.report().failures.iter().any(is_alike);
+        if has(&|new| {
+            new.finding.id == failure.finding.id && new.finding.item == failure.finding.item
+        }) {
+            continue;
+        }
+        match after.retry(failure, before.verification.model_of(index)) {
+            Retry::Lacks(outcome) => all.push(sorted(Age::Fixed, index, Some(outcome), None)),
+            Retry::Shows(_) if has(&|new| new.finding.item == failure.finding.item) => {}
+            Retry::Shows(again) => {
+                all.push(sorted(
+                    Age::AlreadyThere,
+                    after.report().failures.len(),
+                    None,
+                    None,
+                ));
+                after.verification.add(*again);
             }
-            Retry::Lacks(outcome) => (Age::Fixed, Some(outcome), failure, &mut *before),
-        };
-        sorted.push(Sorted {
-            age,
-            index: side.report.failures.len(),
-            other_side,
-        });
-        side.report.failures.push(failure);
+        }
     }
-    sorted
+    all
 }
 
 enum Retry {
@@ -252,14 +279,29 @@ enum Retry {
 }
 
 impl Side {
-    fn new(handler: Handler, directory: PathBuf) -> Result<Side, ProgramError> {
-        let program = Program::new(handler.target, &handler.words)?;
+    fn new(handler: Handler, directory: PathBuf) -> Result<Side> {
+        let program = handler.program()?;
         Ok(Side {
             handler,
             program,
-            report: Report::default(),
+            verification: Verification::default(),
             directory,
         })
+    }
+
+    fn verify(&mut self, settings: &Settings, options: &Options) -> Result<()> {
+        let search = |model: &Model| (settings.verify)(&self.program, model, options);
+        self.verification = Verification::new(
+            &self.program,
+            settings.model,
+            settings.tries_switches,
+            search,
+        )?;
+        Ok(())
+    }
+
+    pub fn report(&self) -> &Report {
+        &self.verification.report
     }
 
     pub fn subject(&self) -> DecodedHandler<'_> {
@@ -279,6 +321,11 @@ impl Side {
 
     /// Runs the case of the other side's failure.
     fn retry(&self, failure: &Failure, model: &Model) -> Retry {
+        if failure.case.is_dynamic() && !self.program.serves_dynamic_vgprs() {
+            return Retry::Lacks(
+                "has dynamic VGPRs, for which that handler has no code".to_owned(),
+            );
+        }
         let run = match self.replay(model, &failure.case) {
             Ok(run) => run,
             Err(error) => return Retry::Lacks(format!("cannot be replayed: {error}")),
@@ -286,7 +333,7 @@ impl Side {
         let findings = run.findings.iter().map(|(_, finding)| finding);
         if let Some(finding) = findings
             .clone()
-            .find(|finding| finding.id == failure.finding.id)
+            .find(|finding| finding.item == failure.finding.item)
         {
             let mut again = Box::new(failure.clone());
             (again.finding, again.cases) = (finding.clone(), 1);

@@ -3,19 +3,12 @@
 use std::path::Path;
 
 use anyhow::Result;
-use cwsr_emulator::{Model, Options};
+use cwsr_emulator::Model;
 
 use super::change::{Change, Comparison, Hex};
-use super::trial::{Age, Item, Trial, Verifier};
+use super::trial::{Age, Item, Settings, Trial};
 use crate::status::Status;
 use crate::style::counted;
-
-/// How the cases of a review are run.
-pub struct Settings<'a> {
-    pub model: &'a Model,
-    pub options: &'a Options,
-    pub verify: &'a Verifier,
-}
 
 /// All that is known of a patch.
 pub struct Review<'a> {
@@ -31,13 +24,7 @@ impl<'a> Review<'a> {
     pub fn new(comparison: &'a Comparison, settings: &Settings, out: &Path) -> Result<Self> {
         let mut arrays = Vec::new();
         for change in comparison.changes() {
-            let trial = Trial::new(
-                &change,
-                settings.model,
-                settings.options,
-                out,
-                settings.verify,
-            )?;
+            let trial = Trial::new(&change, settings, out)?;
             arrays.push((change, trial));
         }
         Ok(Review {
@@ -68,8 +55,7 @@ impl<'a> Review<'a> {
     }
 
     pub fn save_cases(&self) -> Result<()> {
-        self.trials()
-            .try_for_each(|trial| trial.save_cases(&self.model))
+        self.trials().try_for_each(Trial::save_cases)
     }
 
     /// What keeps the review from being a pass, in a few words each, with the status that it gives.
@@ -78,10 +64,18 @@ impl<'a> Review<'a> {
         let has = |hex| self.affected().any(|(change, _)| change.hex() == hex);
         let is_unmodelled = self
             .trials()
-            .any(|trial| trial.after.report.unmodelled.is_some());
+            .any(|trial| trial.after.report().unmodelled.is_some());
+        let has_skipped = self.trials().any(|trial| {
+            trial.after.verification.skipped() != 0 && trial.items().all(|item| !item.age.fails())
+        });
         let is_too_large = self.affected().any(|(change, _)| change.is_too_large());
         let problems = [
             (is_unmodelled, NotModelled, "the model lacks something"),
+            (
+                has_skipped,
+                NotModelled,
+                "a known hang kept most cases from running",
+            ),
             (
                 !self.comparison.unjudged.is_empty(),
                 NotModelled,
@@ -111,13 +105,5 @@ impl<'a> Review<'a> {
             .map(|problem| problem.0)
             .max()
             .unwrap_or_default()
-    }
-
-    /// The arrays whose code changes, and whose chip is not emulated.
-    pub fn not_emulated(&self) -> Vec<&str> {
-        let unrun = self
-            .affected()
-            .filter(|(change, trial)| change.changes_code() && trial.is_none());
-        unrun.map(|(change, _)| change.array.as_str()).collect()
     }
 }

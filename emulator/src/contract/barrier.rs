@@ -2,7 +2,7 @@
 
 use super::checker::Checker;
 use super::ledger::FalseSignals;
-use crate::hardware::Barriers;
+use crate::hardware::Completions;
 use crate::vocabulary::{
     Abort, BarrierCounts, BarrierId, Bits, Check, Damage, Fault, Hwreg, Part, set_bits,
 };
@@ -39,12 +39,12 @@ impl Checker<'_> {
     }
 
     /// A handler may replay the shader's signals, and no more. A false one is noted and undone:
-    /// `earlier` is how the barriers stood. Returns whether the signal stands.
+    /// `before` and `completions` are how things stood. Returns whether the signal stands.
     pub fn signalled(
         &mut self,
         barrier: BarrierId,
         before: BarrierCounts,
-        earlier: &Barriers,
+        completions: Completions,
     ) -> Result<bool, Abort> {
         let (wave, site) = (self.wave, self.site);
         let owed = self
@@ -53,10 +53,10 @@ impl Checker<'_> {
             .counts(wave, barrier)
             .unwrap_or_default()
             .signals;
-        if !barrier.is_for_shaders() || before.signals < owed {
+        if before.signals < owed {
             return Ok(true);
         }
-        self.hardware.barriers.clone_from(earlier);
+        self.hardware.barriers.set_completions(completions);
         self.hardware.barriers.set_counts(wave, barrier, before);
         let known = self
             .ledger

@@ -8,7 +8,15 @@ use crate::value::{Number, Value};
 use crate::vocabulary::{Bits, Hwreg, Noise, set_bits};
 
 impl ShaderState {
-    pub fn apply_cause(&mut self, cause: Cause, inputs: &Inputs, wave: usize, preemption: usize) {
+    /// A wave that is halted runs nothing, so [`Cause::Any`] halts it only if it `is_alone`.
+    pub fn apply_cause(
+        &mut self,
+        cause: Cause,
+        is_alone: bool,
+        inputs: &Inputs,
+        wave: usize,
+        preemption: usize,
+    ) {
         let (family, roles) = (inputs.family, &inputs.family.roles);
         let noise = inputs.values.noise(wave, self.run, purpose::CAUSE);
         let free = |name, drawn: u64| inputs.free_word(name, preemption, wave, drawn as u32);
@@ -65,8 +73,8 @@ impl ShaderState {
         }
 
         // Whatever halted the wave is still flagged.
-        let is_halted =
-            cause.halts() || (inputs.noise(Noise::Halted, preemption, wave) & 1).is_set();
+        let is_halted = cause.halts()
+            || is_alone && (inputs.noise(Noise::Halted, preemption, wave) & 1).is_set();
         let mut flags = family.registers[Hwreg::Flags].writable & !family.requests().mask;
         if family.memory.has_scalar_store_path || !is_halted {
             flags &= !roles.xnack_error.mask;

@@ -6,7 +6,7 @@ use super::hazards::VgprUse;
 use super::locate::{Address, widen};
 use crate::family::Sgprs;
 use crate::program::Meaning;
-use crate::program::op::{Access, Addressing, Destination, Direction, Half, Part, Source, Vgpr};
+use crate::program::op::{Access, Addressing, Destination, Direction, Half, Source, Vgpr};
 use crate::value::{Number, Residence, Value};
 use crate::vocabulary::{Abort, Check, low_bits, set_bits};
 

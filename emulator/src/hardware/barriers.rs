@@ -10,6 +10,9 @@ pub(crate) struct Signal {
     pub completed: bool,
 }
 
+/// By [`BarrierId::bit`], a bit for each wave.
+pub(crate) type Completions = [u64; 5];
+
 #[derive(Clone, Debug, Hash)]
 pub(crate) struct Barriers {
     group_size: u32,
@@ -17,8 +20,7 @@ pub(crate) struct Barriers {
     named_count: u8,
     /// A bit for each wave that counts as a member.
     present: u64,
-    /// By [`BarrierId::bit`], a bit for each wave.
-    complete: [u64; 5],
+    complete: Completions,
     /// By group and [`BarrierId::bit`]. The cluster's barriers are kept with group 0.
     signals: [[u8; 4]; MAX_GROUPS],
     named: [[BarrierCounts; NAMED_BARRIERS]; MAX_GROUPS],
@@ -187,6 +189,14 @@ impl Barriers {
         .into_iter()
         .flatten()
         .next_back()
+    }
+
+    pub fn completions(&self) -> Completions {
+        self.complete
+    }
+
+    pub fn set_completions(&mut self, completions: Completions) {
+        self.complete = completions;
     }
 
     pub fn is_complete(&self, wave: usize, id: BarrierId) -> bool {

@@ -24,7 +24,7 @@ mod vector;
 mod view;
 mod wave;
 
-pub(crate) use barriers::Barriers;
+pub(crate) use barriers::{Barriers, Completions};
 pub(crate) use environment::{Environment, SecondLevel};
 pub(crate) use execute::Pause;
 pub(crate) use memory::{Lds, STACK_BYTES, ShaderCode};

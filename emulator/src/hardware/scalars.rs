@@ -1,6 +1,6 @@
 //! The scalar register file.
 
-use crate::program::op::{Destination, Source};
+use crate::program::op::Destination;
 use crate::value::{Number, Term, Value};
 use crate::vocabulary::Slot;
 
@@ -64,10 +64,6 @@ impl Scalars {
     #[inline(always)]
     pub fn pair(&self, low: Slot) -> Value {
         self.get(low).join(self.get(low.plus(1)))
-    }
-
-    pub fn read(&self, source: Source) -> Value {
-        self.get(source.low).join(self.get(source.high)) | source.constant
     }
 
     pub fn write(&mut self, destination: Destination, value: Value) {

@@ -88,17 +88,16 @@ impl<'a> Machine<'a> {
         self.spend(wave, 1, limit, recorder);
         self.visits[wave].probe = None;
         let site = self.hardware.waves[wave].pc;
-        let earlier = self
-            .may_signal_for_shader(system)
-            .then(|| Box::new(self.hardware.barriers.clone()));
+        let completions = self.hardware.barriers.completions();
         let effect = self
             .hardware
             .core(wave, &self.environment, &mut self.observation, recorder)
             .run_system(op, system)?;
-        if let (Some(earlier), &Effect::Signalled { barrier, before }) = (earlier, &effect)
+        if let Effect::Signalled { barrier, before } = effect
+            && barrier.is_for_shaders()
             && !self
                 .checker(wave, site)
-                .signalled(barrier, before, &earlier)?
+                .signalled(barrier, before, completions)?
         {
             // It has been undone, so nobody can have seen it.
             return Ok(self.is_held(wave));
@@ -108,14 +107,6 @@ impl<'a> Machine<'a> {
         }
         self.follow_up(wave, site, effect, recorder)?;
         Ok(is_observable || !self.phase(wave).is_in_handler() || self.is_held(wave))
-    }
-
-    fn may_signal_for_shader(&self, system: &System) -> bool {
-        let System::Signal { barrier, .. } = system else {
-            return false;
-        };
-        barrier.low.is_real()
-            || matches!(barrier_id(self.family, barrier.constant as i32), Ok(Some(id)) if id.is_for_shaders())
     }
 
     pub(super) fn next_system(&self, wave: usize) -> Option<(&'a Op, &'a System)> {

@@ -1,7 +1,7 @@
 //! A wave's turn in its shader: change everything, use the barriers, and trap.
 
 use super::state::{Machine, Stage, Visit};
-use crate::case::{Cause, Preemption, SaveTiming};
+use crate::case::{Cause, EventKind, Path, Preemption, SaveTiming};
 use crate::contract::Request;
 use crate::family::{CodeAtPc, Dispatch, Rewind, TRAP_PC};
 use crate::hardware::{Recorder, ShaderCode};
@@ -56,7 +56,13 @@ impl Machine<'_> {
         if !script.early_entry {
             self.raise(wave, Request::Save);
         }
-        self.enter_trap(wave, true, recorder)
+        // A host trap on the way in can lead to the second level, which would do its own fix-up.
+        let may_be_handed_over = self.case.second_level
+            && script
+                .events
+                .iter()
+                .any(|event| event.what == EventKind::HostTrap && event.during == Path::Trap);
+        self.enter_trap(wave, !may_be_handed_over, recorder)
     }
 
     fn change_everything(&mut self, index: usize, recorder: &mut Recorder) {
@@ -111,9 +117,10 @@ impl Machine<'_> {
             &mut self.hardware.waves[index],
             &mut self.ledger.waves[index].state,
         );
-        traps
-            .clone()
-            .for_each(|trap| state.apply_cause(trap.cause, &self.inputs, index, self.preemption));
+        let is_alone = traps.clone().count() == 1;
+        traps.clone().for_each(|trap| {
+            state.apply_cause(trap.cause, is_alone, &self.inputs, index, self.preemption)
+        });
         state.install_registers(wave, family);
         if has(Cause::Released) {
             wave.release_vgprs();

@@ -106,7 +106,7 @@ impl Machine<'_> {
                     .for_each(|shader| shader.has_signalled_cluster = false);
             }
         }
-        if wanted != BarrierState::Completed {
+        if wanted != BarrierState::Completed && !self.hardware.barriers.is_completion_in_flight() {
             self.pass(wave, BarrierId::Cluster, recorder);
         }
     }

@@ -113,6 +113,11 @@ impl Program {
         self.family.files.has_dynamic_vgprs
     }
 
+    /// Whether the chip has dynamic VGPRs that the model lacks.
+    pub fn has_unmodelled_dynamic_vgprs(&self) -> bool {
+        self.family.roles.dynamic.exists() && !self.can_be_dynamic()
+    }
+
     /// Whether a switch can change anything on the image's chip.
     pub fn heeds(&self, assumption: Assumption) -> bool {
         self.family.heeds(assumption)

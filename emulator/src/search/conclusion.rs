@@ -9,7 +9,7 @@ use super::runner::diagnose;
 use super::shrink::shrink;
 use crate::case::Case;
 use crate::program::Program;
-use crate::report::{CaseKey, Failure, Finding, Identity, Observations, Part, Report, number};
+use crate::report::{Failure, Finding, Identity, Observations, Part, Report, number};
 use crate::vocabulary::{Fault, Model};
 
 /// What a report says of its run, beside what was gathered.
@@ -18,7 +18,8 @@ pub(super) struct Outline {
     pub parts: Vec<(u8, Part)>,
     /// Equal for two runs that draw the same cases.
     pub settings: String,
-    pub shard_count: u64,
+    /// For each part, the index up to which its cases are told one by one.
+    pub recorded: Vec<(u8, u16)>,
     pub shrinks: bool,
 }
 
@@ -54,6 +55,7 @@ impl Collector {
 
         let mut observations = Observations {
             settings: outline.settings,
+            cases: outline.recorded,
             ..Observations::default()
         };
         observations
@@ -68,32 +70,13 @@ impl Collector {
                 .0
                 .extend(sightings);
         }
-        let parts = outline.parts.into_iter().map(
-            |(
-                key,
-                Part {
-                    name,
-                    bounds,
-                    skipped,
-                    ..
-                },
-            )| {
-                let part = Part {
-                    name,
-                    bounds,
-                    skipped,
-                    ..self.parts.remove(&key).unwrap_or_default()
-                };
-                observations.cases.push((
-                    key,
-                    part.cases
-                        .saturating_mul(outline.shard_count)
-                        .min(CaseKey::LIMIT.into()) as u16,
-                ));
-                part
-            },
-        );
-        let parts = parts.collect();
+        let finished = |(key, part): (u8, Part)| Part {
+            name: part.name,
+            bounds: part.bounds,
+            skipped: part.skipped,
+            ..self.parts.remove(&key).unwrap_or_default()
+        };
+        let parts = outline.parts.into_iter().map(finished).collect();
         Report {
             parts,
             failures,

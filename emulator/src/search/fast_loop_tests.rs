@@ -25,12 +25,18 @@ fn compare(target: Target, handler: &[u32], seeds: u64) -> (u64, usize) {
         }
         let program = Program::new(target, &words).unwrap();
         let is_dynamic = program.can_be_dynamic();
-        let scenarios = Vec::from_iter(Scenario::ALL.iter().filter(|it| is_dynamic || !it.needs_dynamic_vgprs()));
+        let scenarios = Vec::from_iter(
+            Scenario::ALL
+                .iter()
+                .filter(|it| is_dynamic || !it.needs_dynamic_vgprs()),
+        );
         let scenario = *scenarios[seed as usize % scenarios.len()];
-        let case = Generator::new(program.family, &model, is_dynamic, &[0], random).case(scenario, seed);
+        let case =
+            Generator::new(program.family, &model, is_dynamic, &[0], random).case(scenario, seed);
         let mut fast = Machine::new(&program, &model, &case, &mut Buffers::default());
         let mut general = fast.clone();
-        let (mut fast_recorder, mut general_recorder) = (Recorder::new(&program), Recorder::new(&program));
+        let (mut fast_recorder, mut general_recorder) =
+            (Recorder::new(&program), Recorder::new(&program));
         let mut scheduler = Hostile::new(random, case.wave_count());
         for turn in 0.. {
             let Some(choice) = scheduler.choose(fast.choices()) else {
@@ -46,8 +52,15 @@ fn compare(target: Target, handler: &[u32], seeds: u64) -> (u64, usize) {
             }
         }
         assert_eq!(fast.digest(), general.digest(), "seed {seed}");
-        assert_eq!(fast_recorder.coverage, general_recorder.coverage, "seed {seed}");
-        assert_eq!(format!("{:?}", fast.observation), format!("{:?}", general.observation), "seed {seed}");
+        assert_eq!(
+            fast_recorder.coverage, general_recorder.coverage,
+            "seed {seed}"
+        );
+        assert_eq!(
+            format!("{:?}", fast.observation),
+            format!("{:?}", general.observation),
+            "seed {seed}"
+        );
         instructions += fast_recorder.counts.wave_instructions;
         most_waves = most_waves.max(case.wave_count());
     }
@@ -62,7 +75,10 @@ fn both_loops_agree_on_a_damaged_builtin_handler() {
 
 #[test]
 fn both_loops_agree_on_a_damaged_handler_with_banks() {
-    let handler = source::assemble(Target::Gfx12_1_0, include_str!("../../tests/handlers/gfx12_1.asm"));
+    let handler = source::assemble(
+        Target::Gfx12_1_0,
+        include_str!("../../tests/handlers/gfx12_1.asm"),
+    );
     let (instructions, most_waves) = compare(Target::Gfx12_1_0, &handler, 150);
     assert!(instructions > 200_000 && most_waves >= 32);
 }

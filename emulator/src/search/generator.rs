@@ -144,7 +144,13 @@ impl<'a> Generator<'a> {
                 case.groups = draw.edgy(2, (MAX_WAVES as u32 / case.waves).min(most), 1);
             }
             if case.waves > 1 && draw.chance(1, 2) {
-                case.named_barriers = draw.edgy(4, NAMED_BARRIERS as u32, 4);
+                let is_few = case.groups > 4 || draw.chance(2, 3);
+                let most = if is_few && !is_largest(scenario, index) {
+                    4
+                } else {
+                    NAMED_BARRIERS as u32
+                };
+                case.named_barriers = draw.edgy(4, most, 4);
             }
         }
     }

@@ -25,6 +25,9 @@ pub struct Options {
     /// Words that some cases fill registers with, beside the handler's own literals. Two handlers
     /// that are each given the other's [`Program::constants`](crate::Program::constants) run the same cases.
     pub constants: Vec<u32>,
+    /// Draw as `dynamic` says, but run only the cases with static VGPRs. This is for an older
+    /// handler that is compared with one that has code for dynamic ones.
+    pub skips_dynamic_cases: bool,
 }
 
 impl Options {
@@ -46,6 +49,7 @@ impl Default for Options {
             },
             shrink: true,
             constants: Vec::new(),
+            skips_dynamic_cases: false,
         }
     }
 }
@@ -61,10 +65,6 @@ impl Shard {
     /// How many of `total` items are this shard's.
     pub(crate) fn share(self, total: u64) -> u64 {
         total.saturating_sub(self.index).div_ceil(self.count.get())
-    }
-
-    pub(crate) fn count(self) -> u64 {
-        self.count.get()
     }
 
     pub(crate) fn item(self, position: u64) -> u64 {

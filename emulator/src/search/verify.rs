@@ -16,7 +16,7 @@ use super::sweeps::Sweeps;
 use crate::case::{Case, CaseError, Scenario};
 use crate::machine::Hostile;
 use crate::program::Program;
-use crate::report::{Part, Report};
+use crate::report::{CaseKey, Part, Report};
 use crate::vocabulary::Model;
 
 /// If most of a part's first cases never end, the rest would take minutes to show the same.
@@ -77,6 +77,9 @@ pub fn verify(
                 &mut random,
             )
             .case(scenario, index);
+            if options.skips_dynamic_cases && case.is_dynamic() {
+                return;
+            }
             let observation = runner.run(&case, &mut Hostile::new(&mut random, case.wave_count()));
             collector.add_run(runner, rank, &case, observation);
         },
@@ -147,6 +150,22 @@ impl Search<'_> {
         let settings = format!(
             "generation {GENERATION}, seed {seed}, shard {shard}, dynamic {dynamic}, blocks {block}, reserve {reserve}{assume}"
         );
+        let recorded = |part: &Part, size: u64| {
+            if part.skipped == 0 {
+                size
+            } else {
+                shard.item(FIRST_CASES)
+            }
+        };
+        let recorded = parts
+            .iter()
+            .map(|(key, part, size)| {
+                (
+                    *key,
+                    recorded(part, *size).min(CaseKey::LIMIT.into()) as u16,
+                )
+            })
+            .collect();
         let parts = parts
             .into_iter()
             .map(|(key, part, _)| (key, part))
@@ -157,7 +176,7 @@ impl Search<'_> {
             Outline {
                 parts,
                 settings,
-                shard_count: shard.count(),
+                recorded,
                 shrinks: shrink,
             },
         )

@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use cwsr::handler::Origin;
 use cwsr::threads;
-use cwsr_emulator::{Assumption, BlockSize, Finding, Kind, Model};
+use cwsr_emulator::{Assumption, BlockSize, Finding, Kind, Model, Warning};
 use rayon::ThreadPoolBuilder;
 
 pub const MAX_CASES: u64 = 1 << 40;
@@ -23,17 +23,41 @@ pub struct ModelArgs {
     /// with blocks of 32]
     #[arg(long, value_name = "BYTES")]
     scratch_reserve: Option<u32>,
-    /// Answer an open question about the hardware the other way
-    #[arg(long, value_name = "NAME", value_parser = one_of(Assumption::ALL, Assumption::name))]
-    assume: Vec<Assumption>,
+    /// Answer an open question about the hardware the other way; `all` tries each in turn
+    #[arg(long, value_name = "NAME", value_parser = switch())]
+    assume: Vec<Switch>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Switch {
+    One(Assumption),
+    EachInTurn,
+}
+
+fn switch() -> impl TypedValueParser<Value = Switch> {
+    let names = Assumption::ALL
+        .iter()
+        .map(|switch| switch.name())
+        .chain(["all"]);
+    PossibleValuesParser::new(names)
+        .map(|name| name.parse().map_or(Switch::EachInTurn, Switch::One))
 }
 
 impl ModelArgs {
+    /// Whether the user gave `--assume all`.
+    pub fn tries_switches(&self) -> bool {
+        self.assume.contains(&Switch::EachInTurn)
+    }
+
     /// `model` with these options on top.
     pub fn apply(&self, mut model: Model) -> Model {
         model.block_size = self.block_size.unwrap_or(model.block_size);
         model.scratch_reserve = self.scratch_reserve.or(model.scratch_reserve);
-        model.assume.extend(&self.assume);
+        for switch in &self.assume {
+            if let Switch::One(assumption) = switch {
+                model.assume.insert(*assumption);
+            }
+        }
         model
     }
 }
@@ -115,11 +139,15 @@ impl JobArgs {
     }
 }
 
-/// What `--allow` accepts: a kind of finding, or one finding.
+/// What `--allow` accepts: a kind of finding, one finding, or a warning.
 #[derive(Clone, Debug)]
 pub struct Allowance(pub String);
 
 impl Allowance {
+    pub fn covers_warning(&self, warning: Warning) -> bool {
+        self.0 == warning.name()
+    }
+
     pub fn covers(&self, finding: &Finding) -> bool {
         self.0 == finding.id || self.0 == finding.kind.name()
     }
@@ -131,11 +159,19 @@ impl FromStr for Allowance {
     fn from_str(text: &str) -> Result<Self, String> {
         let is_digest =
             |digest: &str| digest.len() == 8 && digest.bytes().all(|it| it.is_ascii_hexdigit());
-        let kind = text
+        // Findings that share a digest are numbered.
+        let unnumbered = text
+            .rsplit_once('-')
+            .filter(|(_, number)| number.len() < 8 && number.parse::<u32>().is_ok())
+            .map_or(text, |(id, _)| id);
+        let kind = unnumbered
             .rsplit_once('-')
             .filter(|(_, digest)| is_digest(digest))
             .map_or(text, |(kind, _)| kind);
-        Kind::from_str(kind).map_err(|problem| problem + ", or a finding's id")?;
+        if Warning::from_str(text).is_err() {
+            Kind::from_str(kind)
+                .map_err(|problem| problem + ", or a finding's id, or a warning's name")?;
+        }
         Ok(Allowance(text.to_ascii_lowercase()))
     }
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use clap::ValueHint;
 use cwsr::array::ArrayName;
-use cwsr::handler::{DEFAULT_TARGET, Origin};
+use cwsr::handler::{ALL_ARRAYS, DEFAULT_TARGET, Origin};
 use cwsr::tree::Selection;
 
 /// `-D`.
@@ -20,8 +20,8 @@ pub struct DefineArgs {
 #[derive(clap::Args)]
 pub struct InputArgs {
     /// The array to take from a header or tree, by its short, C or LLVM name [default: gfx12]
-    #[arg(long, value_name = "A")]
-    pub array: Option<String>,
+    #[arg(long = "array", value_name = "A", action = clap::ArgAction::Set)]
+    pub arrays: Vec<String>,
     /// The chip that the code is for [default: that of the array or the ELF, or else gfx12]
     #[arg(long, value_name = "T", value_parser = known_array)]
     pub target: Option<ArrayName>,
@@ -33,7 +33,7 @@ impl InputArgs {
     pub fn origin(&self, path: &Path) -> Origin {
         Origin::File {
             path: path.to_owned(),
-            array: self.array.clone(),
+            array: self.arrays.first().cloned(),
             target: self.target.as_ref().map(ArrayName::to_string),
             defines: self.defines.defines.clone(),
         }
@@ -93,7 +93,7 @@ impl HandlerArgs {
     /// The handler that the user gave, or else the built-in one.
     pub fn origin(&self) -> Result<Origin> {
         let InputArgs {
-            array,
+            arrays,
             target,
             defines,
         } = &self.options;
@@ -102,7 +102,7 @@ impl HandlerArgs {
             return Ok(Origin::Kernel {
                 tree,
                 patches: self.patches.clone(),
-                array: array.clone(),
+                array: arrays.first().cloned(),
                 defines,
             });
         }
@@ -114,10 +114,14 @@ impl HandlerArgs {
             );
             return Ok(self.options.origin(path));
         }
-        for target in array
-            .as_deref()
-            .map(known_array)
-            .transpose()?
+        ensure!(
+            arrays.iter().all(|name| name != ALL_ARRAYS),
+            "--array all needs a header or --kernel"
+        );
+        for target in arrays
+            .iter()
+            .map(|name| known_array(name))
+            .collect::<Result<Vec<_>>>()?
             .into_iter()
             .chain(target.clone())
         {

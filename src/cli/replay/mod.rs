@@ -112,6 +112,10 @@ fn with_run<T>(
 ) -> Result<Option<T>> {
     let file = CaseFile::read(path)?;
     let mut log = args.log.log();
+    anyhow::ensure!(
+        !args.model.tries_switches(),
+        "--assume all is for verify, prove and review; a case replays under one model"
+    );
     let (handler, model) = args.load(&file, &mut log)?;
     log.enforce()?;
     if let Some(page) = &args.html {
@@ -234,7 +238,7 @@ impl Args {
             .clone()
             .filter(|_| !self.builtin && !self.handler.is_given());
         if let Some(mut origin) = stored {
-            let has_options = options.array.is_some()
+            let has_options = !options.arrays.is_empty()
                 || options.target.is_some()
                 || !options.defines.defines.is_empty();
             ensure!(

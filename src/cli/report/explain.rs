@@ -116,7 +116,7 @@ pub fn saved(subject: DecodedHandler, saved: &SavedFailure) -> String {
         cases,
         ..
     } = saved.failure;
-    let remarks = [
+    let mut remarks = vec![
         (
             "smallest case",
             format!(
@@ -126,5 +126,8 @@ pub fn saved(subject: DecodedHandler, saved: &SavedFailure) -> String {
         ),
         ("replay", replay_command(&saved.path)),
     ];
+    if let Some(dependence) = &saved.dependence {
+        remarks.insert(0, ("holds", dependence.to_string()));
+    }
     self::finding(subject, finding, saved.is_allowed, &remarks)
 }

@@ -26,6 +26,7 @@ pub fn finding(subject: DecodedHandler, finding: &Finding) -> Value {
     json!({
         "id": finding.id,
         "kind": finding.kind,
+        "item": finding.item,
         "message": finding.message,
         "wave": finding.wave,
         "at": site(subject, finding.site),
@@ -59,12 +60,12 @@ pub fn report(
     let scenarios = report.parts.iter().map(|part| {
         let figures = json!({
             "name": part.name, "cases": part.cases, "failed": part.failed,
-            "bounds": part.bounds, "states": part.states,
+            "bounds": part.bounds, "states": part.states, "ended_early": part.ended_early, "skipped": part.skipped,
         });
         extended(figures, json!(part.counts))
     });
     let findings = saved.iter().map(|saved| {
-        let more = json!({ "case": saved.path, "cases": saved.failure.cases, "allowed": saved.is_allowed });
+        let more = json!({ "case": saved.path, "cases": saved.failure.cases, "allowed": saved.is_allowed, "dependence": saved.dependence });
         extended(finding(subject, &saved.failure.finding), more)
     });
     let warnings = Warning::ALL.iter().filter_map(|&warning| {

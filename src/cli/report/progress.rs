@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use cwsr::handler::Handler;
+
 use cwsr_emulator::{Model, Options, Program, ProgramError, Report};
 use indicatif::{ProgressBar, ProgressStyle};
 
@@ -9,7 +10,8 @@ use crate::cli::output;
 
 /// Decodes a handler, or says that its chip is not emulated and returns `None`.
 pub fn decode(handler: &Handler) -> Result<Option<Program>> {
-    match Program::new(handler.target, &handler.words) {
+    handler.unknown_errata().into_iter().for_each(output::note);
+    match handler.program() {
         Err(error @ ProgramError::NotEmulated(_)) => {
             output::error(&error.into());
             Ok(None)

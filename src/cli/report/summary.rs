@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use cwsr::decoded::DecodedHandler;
 use cwsr::style::{self, CAUTION};
-use cwsr_emulator::{Coverage, Gap, Report, Site, Warning};
+use cwsr_emulator::{Coverage, Gap, Part, Report, Site, Warning};
 
 use super::explain::{self, remark};
 
@@ -61,6 +61,17 @@ pub fn warning_text(warning: Warning) -> &'static str {
             "data that crosses a save is moved with a scope narrower than the device; it is safe only \
              if the caches are flushed in between (try --assume stale-caches)"
         }
+        Warning::Hazard => {
+            "this sequence is one that LLVM or the ISA guide avoids on this chip; it is not known to do harm, \
+             and values are not corrupted here"
+        }
+        Warning::OutOfRange => {
+            "a register or a load lies beyond what the wave owns; the write is dropped, or the data is undefined"
+        }
+        Warning::StaleStatus => {
+            "the saved STATUS has an EXECZ or VCCZ that is not the shader's; a debugger that steps a branch \
+             may take the wrong way"
+        }
         _ => {
             "an SGPR that a vector instruction has read is written and then read with no s_wait_alu; \
              whether that is safe is not known, and values are not corrupted here"
@@ -68,9 +79,9 @@ pub fn warning_text(warning: Warning) -> &'static str {
     }
 }
 
-pub fn warnings(subject: DecodedHandler, coverage: &Coverage) -> String {
+pub fn warnings(subject: DecodedHandler, coverage: &Coverage, shown: &[Warning]) -> String {
     let mut text = String::new();
-    for &warning in Warning::ALL {
+    for &warning in shown {
         let sites = coverage.warned(warning);
         let Some(&first) = sites.first() else {
             continue;
@@ -146,4 +157,44 @@ pub fn coverage(subject: DecodedHandler, coverage: &Coverage, lists_gaps: bool) 
         text += &style::wrapped(&prefix, "      ", &(subject.statement(site) + &times));
     }
     text
+}
+
+/// What known findings kept the cases from checking.
+pub fn unchecked(subject: DecodedHandler, report: &Report) -> String {
+    const MAX_PLACES: usize = 6;
+    let total = |count: fn(&Part) -> u64| report.parts.iter().map(count).sum::<u64>() as usize;
+    let (ended, skipped) = (total(|part| part.ended_early), total(|part| part.skipped));
+    let mut text = String::new();
+    if ended != 0 {
+        let unrun: Vec<Site> = report
+            .coverage
+            .gaps(subject.program)
+            .into_iter()
+            .filter(|gap| gap.1 == Gap::NeverRan)
+            .map(|gap| gap.0)
+            .collect();
+        let starts = unrun
+            .chunk_by(|a, b| b.0 - a.0 <= 3)
+            .map(|stretch| subject.place(stretch[0]));
+        let mut places = Vec::from_iter(starts);
+        if places.len() > MAX_PLACES {
+            places.splice(MAX_PLACES.., ["more".to_owned()]);
+        }
+        let code = match places[..] {
+            [] => "Other cases ran every instruction.".to_owned(),
+            _ => format!("No case ran the code from {}.", places.join(", ")),
+        };
+        text += &format!(
+            "{} ended early at a finding, and what came after it went unchecked. {code} ",
+            style::counted(ended, "case")
+        );
+    }
+    if skipped != 0 {
+        text += &format!("Most of the first cases never ended, so {skipped} more were skipped.");
+    }
+    if text.is_empty() {
+        text
+    } else {
+        style::wrapped("", "", text.trim_end())
+    }
 }

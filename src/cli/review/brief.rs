@@ -74,7 +74,7 @@ pub fn reply(outcome: &Outcome) -> String {
         facts += &bullet(&format!("{}: {hex}{size}.", change.array));
         if let Some((what, _)) = trial
             .as_ref()
-            .and_then(|it| it.after.report.unmodelled.as_ref())
+            .and_then(|it| it.after.report().unmodelled.as_ref())
         {
             facts += &bullet(&format!("{}: {what}.", change.array));
         }
@@ -104,6 +104,7 @@ fn finding(item: &Item, arrays: &str) -> String {
         item.age.name(),
         finding.id
     ));
+    text.extend(item.growth.map(bullet));
     for note in &finding.notes {
         text += &bullet(&format!(
             "{}: wave {}: {}",

@@ -16,10 +16,10 @@ pub fn review(outcome: &Outcome) -> Value {
     let (mut scenarios, mut findings) = (Vec::new(), Vec::new());
     for trial in review.trials() {
         let array = &trial.after.subject().handler.array;
-        for part in &trial.after.report.parts {
+        for part in &trial.after.report().parts {
             counts += part.counts;
             cases += part.cases;
-            scenarios.push(json!({ "array": array, "name": part.name, "cases": part.cases, "failed": part.failed }));
+            scenarios.push(json!({ "array": array, "name": part.name, "cases": part.cases, "failed": part.failed, "ended_early": part.ended_early, "skipped": part.skipped }));
         }
         for item in trial.items() {
             let more = json!({
@@ -29,6 +29,8 @@ pub fn review(outcome: &Outcome) -> Value {
                 "cases": item.saved.failure.cases,
                 "cases_before": item.cases_before,
                 "other_side": item.other_side,
+                "worse": item.growth,
+                "dependence": item.saved.dependence,
             });
             findings.push(extended(
                 finding(item.subject, &item.saved.failure.finding),
@@ -64,7 +66,7 @@ fn step(step: &Step) -> Value {
         "passed": step.status == Status::Success,
         "problems": step.problems,
         "arrays": step.arrays,
-        "not_emulated": step.not_emulated,
+
         "findings": Vec::from_iter(findings),
     })
 }
@@ -98,7 +100,7 @@ fn array(review: &Review, change: &Change, trial: Option<&Trial>) -> Value {
         "dynamic": trial.is_dynamic,
         "added_gaps": gaps.map(|(place, gap)| json!({ "gap": gap, "at": at(place) })).collect::<Vec<_>>(),
         "warnings": warnings.collect::<Vec<_>>(),
-        "unmodelled": trial.after.report.unmodelled.as_ref()
+        "unmodelled": trial.after.report().unmodelled.as_ref()
             .map(|(what, _)| unmodelled(trial.after.subject(), what)),
     });
     extended(facts, more)

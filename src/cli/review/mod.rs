@@ -13,10 +13,10 @@ use clap::ValueHint;
 use cwsr::destination;
 use cwsr::review::{self, Comparison, Review, Series, Settings};
 use cwsr::status::Status;
-use cwsr_emulator::{Model, Options};
+use cwsr_emulator::{Model, Options, Warning};
 
 use self::outcome::Outcome;
-use super::args::{JobArgs, KernelArgs, LogArgs, MAX_CASES, ModelArgs};
+use super::args::{JobArgs, KernelArgs, LogArgs, MAX_CASES, ModelArgs, one_of};
 use super::output;
 use super::report::progress;
 
@@ -30,7 +30,7 @@ Examples:
   cwsr review --kernel ~/linux v2.mbx --brief > reply.txt
   git diff | cwsr review --kernel ../clean-tree -
 
-The tree is never written to. The status is 1 for a mismatch or a new finding.")]
+The tree is never written to. The status is 1 for a mismatch or a finding that is new or worse.")]
 pub struct Args {
     #[command(flatten)]
     tree: KernelArgs,
@@ -57,6 +57,9 @@ pub struct Args {
     seed: u64,
     #[command(flatten)]
     jobs: JobArgs,
+    /// Do not count this warning for --deny-warnings
+    #[arg(long = "allow", value_name = "WARNING", value_parser = one_of(Warning::ALL, Warning::name))]
+    allowed: Vec<Warning>,
     /// Where to save the case of each finding, in a directory for each array
     #[arg(long, value_name = "DIR", default_value = "cwsr-cases", value_hint = ValueHint::DirPath)]
     out: PathBuf,
@@ -99,6 +102,7 @@ pub fn run(args: &Args) -> Result<Status> {
     (options.cases, options.seed) = (args.cases, args.seed);
     let settings = Settings {
         model: &model,
+        tries_switches: args.model.tries_switches(),
         options: &options,
         verify: &progress::verify,
     };
@@ -124,6 +128,22 @@ pub fn run(args: &Args) -> Result<Status> {
         }
     }
 
+    for trial in outcome.review.trials() {
+        trial
+            .after
+            .subject()
+            .handler
+            .unknown_errata()
+            .into_iter()
+            .for_each(|caveat| log.warn(caveat));
+        log.count_warnings(
+            trial
+                .warnings(&comparison)
+                .iter()
+                .filter(|(warning, _)| !args.allowed.contains(warning))
+                .count(),
+        );
+    }
     // The review is printed even if its cases cannot be saved.
     let saved = outcome.review.save_cases();
     if args.json {

@@ -69,9 +69,6 @@ impl Outcome<'_> {
         if self.series.regenerates {
             caution("The hex was rebuilt: that of the series was not checked.".to_owned());
         }
-        if !review.not_emulated().is_empty() {
-            text += &format!(" Not emulated: {}.", review.not_emulated().join(", "));
-        }
         if review.trials().next().is_some() {
             text += " Findings are the results of a model, not of hardware.";
         }

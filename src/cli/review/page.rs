@@ -44,7 +44,7 @@ pub fn review(outcome: &Outcome) -> Page {
         section(&mut page, &title, diff);
     }
     for trial in review.trials() {
-        let (subject, report) = (trial.after.subject(), &trial.after.report);
+        let (subject, report) = (trial.after.subject(), trial.after.report());
         let findings: Vec<_> = report.failures.iter().map(|it| &it.finding).collect();
         let is_added = |file: &str, line| review.comparison.is_added(file, line);
         page.heading(&format!(
@@ -70,7 +70,7 @@ fn findings(page: &mut Page, review: &Review) {
             continue;
         }
         page.subheading(&format!("The smallest case of {}", failure.finding.id));
-        match trial.after.replay(&review.model, &failure.case) {
+        match trial.after.replay(item.model, &failure.case) {
             Ok(run) => {
                 page.pictures(&run, &[]);
                 page.text(&story::tell(&run, &[]));

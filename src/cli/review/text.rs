@@ -48,14 +48,7 @@ pub fn steps(outcome: &Outcome) -> String {
         let arrays = Vec::from_iter(step.arrays.iter().map(|array| array.as_str())).join(", ");
         let state = match step.status {
             Status::Success if arrays.is_empty() => "changes no array".to_owned(),
-            Status::Success if step.not_emulated.is_empty() => {
-                format!("{} ({arrays})", paint(GOOD, "ok"))
-            }
-            Status::Success => format!(
-                "{} ({arrays}; not emulated: {})",
-                paint(GOOD, "ok"),
-                step.not_emulated.join(", ")
-            ),
+            Status::Success => format!("{} ({arrays})", paint(GOOD, "ok")),
             _ => paint(BAD.bold(), printable(&step.problems.join("; "))),
         };
         let line = format!("{state}: {}", printable(&step.title));
@@ -93,9 +86,7 @@ pub fn overview(review: &Review) -> String {
                 let count = |age: Age| format!("{} {}", trial.of_age(age).count(), age.name());
                 Some(format!("findings: {}", Age::ALL.map(count).join(", ")))
             }
-            None if change.changes_code() => {
-                Some("assembled and compared, but not emulated".to_owned())
-            }
+
             None if change.after.is_none() => None,
             None if change.changes_source_code() => Some(
                 "the source now produces the words that the header had, so no case was run"
@@ -249,12 +240,16 @@ pub fn finding(item: &Item) -> String {
             .map(|outcome| format!("this case {outcome}"));
         outcome.map_or(String::new(), |outcome| remark(label, &outcome))
     };
-    if item.age == Age::New {
-        let heading = paint(BAD.bold(), format_args!("New in {array}:"));
+    if item.age.fails() {
+        let age = if item.age == Age::New { "New" } else { "Worse" };
+        let heading = paint(BAD.bold(), format_args!("{age} in {array}:"));
         return format!(
             "{heading}\n{}{}",
             explain::saved(subject, &item.saved),
-            other_side("before the patch")
+            item.growth
+                .map_or(other_side("before the patch"), |growth| remark(
+                    "worse", growth
+                ))
         );
     }
     let finding = &failure.finding;
@@ -275,6 +270,10 @@ pub fn finding(item: &Item) -> String {
         wrapped("    ", "    ", &finding.message),
         remark(line, &subject.place(finding.site)),
         remark("replay", &explain::replay_command(&item.saved.path)),
+        item.saved
+            .dependence
+            .as_ref()
+            .map_or(String::new(), |it| remark("holds", &it.to_string())),
         last,
     ]
     .concat()
@@ -283,14 +282,14 @@ pub fn finding(item: &Item) -> String {
 /// What the model lacks, and the warnings at added lines.
 pub fn doubts(comparison: &Comparison, trial: &Trial) -> String {
     let (subject, mut parts) = (trial.after.subject(), Vec::new());
-    if let Some((what, _)) = &trial.after.report.unmodelled {
+    if let Some((what, _)) = &trial.after.report().unmodelled {
         let command = explain::replay_command(&trial.after.case_path(UNMODELLED_CASE));
         parts.push(explain::unmodelled(subject, what) + &remark("replay", &command));
     }
     if let Some((what, _)) = trial
         .before
         .as_ref()
-        .and_then(|side| side.report.unmodelled.as_ref())
+        .and_then(|side| side.report().unmodelled.as_ref())
     {
         let text =
             format!("Before the patch, {what}, so a finding that is called new may be older.");
@@ -353,9 +352,10 @@ pub fn coverage(review: &Review, trial: &Trial) -> String {
         review.seed
     );
     format!(
-        "{text}\n{}{}",
+        "{text}\n{}{}{}",
         wrapped("", "", &heading),
-        summary::table(&trial.after.report)
+        summary::table(trial.after.report()),
+        summary::unchecked(subject, trial.after.report())
     )
 }
 

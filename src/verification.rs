@@ -1,0 +1,218 @@
+//! A handler's findings under one model, and with each of its switches turned in turn.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use cwsr_emulator::{Assumption, Failure, Finding, Model, Observations, Program, Report, Standing};
+use serde::{Deserialize, Serialize};
+
+#[derive(Default)]
+pub struct Verification {
+    /// Of the model as given. The failures that only a switch gives follow its own.
+    pub report: Report,
+    /// That model first.
+    runs: Vec<Run>,
+    /// For each failure, the run that its case is from.
+    sources: Vec<usize>,
+    unmodelled_source: usize,
+}
+
+struct Run {
+    switch: Option<Assumption>,
+    model: Model,
+    report: Report,
+}
+
+/// What later runs are held against: the observations of each run, by its switch or `default`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Baseline(BTreeMap<String, Observations>);
+
+const DEFAULT: &str = "default";
+
+impl Baseline {
+    /// For a report of a release that stored no observations.
+    pub fn of_ids(ids: impl IntoIterator<Item = String>) -> Baseline {
+        Baseline([(DEFAULT.to_owned(), Observations::of_ids(ids))].into())
+    }
+
+    fn under(&self, switch: Option<Assumption>) -> Option<&Observations> {
+        switch
+            .and_then(|switch| self.0.get(switch.name()))
+            .or(self.0.get(DEFAULT))
+    }
+}
+
+/// Which switches a finding depends on.
+#[derive(Clone, Debug, Serialize)]
+pub struct Dependence {
+    pub holds_under_all: bool,
+    pub holds_by_default: bool,
+    /// The switches that make it go, if it holds by default, or else those that bring it.
+    pub switches: Vec<Assumption>,
+}
+
+impl std::fmt::Display for Dependence {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let switches =
+            Vec::from_iter(self.switches.iter().map(|switch| switch.name())).join(" or ");
+        match (self.holds_under_all, self.holds_by_default) {
+            (true, _) => out.write_str("under every switch"),
+            (_, true) => write!(out, "unless {switches}"),
+            _ => write!(out, "only with {switches}"),
+        }
+    }
+}
+
+fn is_same(one: &Finding, other: &Finding) -> bool {
+    one.item == other.item && (one.site == other.site || one.id == other.id)
+}
+
+impl Verification {
+    /// `search` runs the cases under a model.
+    pub fn new(
+        program: &Program,
+        model: &Model,
+        tries_switches: bool,
+        search: impl Fn(&Model) -> Result<Report>,
+    ) -> Result<Verification> {
+        let is_open = |switch: &&Assumption| {
+            tries_switches && program.heeds(**switch) && !model.assume.contains(switch)
+        };
+        let mut runs = Vec::new();
+        for switch in [None]
+            .into_iter()
+            .chain(Assumption::ALL.iter().filter(is_open).copied().map(Some))
+        {
+            let mut model = model.clone();
+            model.assume.extend(switch);
+            runs.push(Run {
+                switch,
+                report: search(&model)?,
+                model,
+            });
+        }
+        let mut report = runs[0].report.clone();
+        let (mut sources, mut unmodelled_source) = (vec![0; report.failures.len()], 0);
+        for (index, run) in runs.iter().enumerate().skip(1) {
+            report.coverage.merge(&run.report.coverage);
+            for mut failure in run.report.failures.iter().cloned() {
+                if report
+                    .failures
+                    .iter()
+                    .all(|known| !is_same(&known.finding, &failure.finding))
+                {
+                    let id = failure.finding.id.clone();
+                    let ids = [id.clone()]
+                        .into_iter()
+                        .chain((2..).map(|number| format!("{id}-{number}")));
+                    failure.finding.id = ids
+                        .into_iter()
+                        .find(|id| report.failures.iter().all(|known| known.finding.id != *id))
+                        .unwrap_or(id);
+                    report.failures.push(failure);
+                    sources.push(index);
+                }
+            }
+            if report.unmodelled.is_none() {
+                (report.unmodelled, unmodelled_source) = (run.report.unmodelled.clone(), index);
+            }
+        }
+        Ok(Verification {
+            report,
+            runs,
+            sources,
+            unmodelled_source,
+        })
+    }
+
+    /// The switches that were turned.
+    pub fn switches(&self) -> impl Iterator<Item = Assumption> {
+        self.runs.iter().filter_map(|run| run.switch)
+    }
+
+    /// The model under which the case of a failure shows it.
+    pub fn model_of(&self, failure: usize) -> &Model {
+        &self.runs[self.sources[failure]].model
+    }
+
+    pub fn unmodelled_model(&self) -> &Model {
+        &self.runs[self.unmodelled_source].model
+    }
+
+    /// Adds a failure that a case from elsewhere shows under the model as given.
+    pub fn add(&mut self, failure: Failure) {
+        self.report.failures.push(failure);
+        self.sources.push(0);
+    }
+
+    /// The cases that were left out of any run.
+    pub fn skipped(&self) -> u64 {
+        self.runs
+            .iter()
+            .flat_map(|run| &run.report.parts)
+            .map(|part| part.skipped)
+            .sum()
+    }
+
+    fn position(&self, run: &Run, failure: usize) -> Option<usize> {
+        run.report
+            .failures
+            .iter()
+            .position(|it| is_same(&it.finding, &self.report.failures[failure].finding))
+    }
+
+    /// `None` unless switches were turned.
+    pub fn dependence(&self, failure: usize) -> Option<Dependence> {
+        let holds = |run| self.position(run, failure).is_some();
+        let holds_by_default = self.sources[failure] == 0;
+        let switches = Vec::from_iter(
+            self.runs
+                .iter()
+                .filter(|run| holds(run) != holds_by_default)
+                .filter_map(|run| run.switch),
+        );
+        (self.runs.len() > 1).then_some(Dependence {
+            holds_under_all: holds_by_default && switches.is_empty(),
+            holds_by_default,
+            switches,
+        })
+    }
+
+    pub fn baseline(&self) -> Baseline {
+        let entry = |run: &Run| {
+            (
+                run.switch.map_or(DEFAULT, Assumption::name).to_owned(),
+                run.report.observations.clone(),
+            )
+        };
+        Baseline(self.runs.iter().map(entry).collect())
+    }
+
+    pub fn is_comparable_with(&self, baseline: &Baseline) -> bool {
+        self.runs.iter().all(|run| {
+            baseline
+                .under(run.switch)
+                .is_some_and(|before| before.is_comparable_with(&run.report.observations))
+        })
+    }
+
+    /// For each failure, its standing in the first run in which it was not already there.
+    pub fn standings(&self, baseline: &Baseline) -> Vec<Standing> {
+        let none = Observations::default();
+        let by_run = Vec::from_iter(self.runs.iter().map(|run| {
+            run.report
+                .standings(baseline.under(run.switch).unwrap_or(&none))
+        }));
+        let standing = |failure| {
+            let mut all = self
+                .runs
+                .iter()
+                .zip(&by_run)
+                .filter_map(|(run, standings)| Some(&standings[self.position(run, failure)?]));
+            all.find(|it| **it != Standing::AlreadyThere)
+                .cloned()
+                .unwrap_or(Standing::AlreadyThere)
+        };
+        (0..self.report.failures.len()).map(standing).collect()
+    }
+}

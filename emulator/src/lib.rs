@@ -1,8 +1,9 @@
 //! Runs an AMD GPU trap handler's machine code through save and restore, against a model of its
 //! chip, and checks that every wave comes back unharmed.
 //!
-//! [`verify`] runs many cases and reports each cause once. [`Replay`] runs one [`Case`] an
-//! instruction at a time. Neither sees labels or source: places in the code are [`Site`]s.
+//! [`verify`] runs many cases and reports each cause once, and [`prove`] does the same for all
+//! values. [`Replay`] runs one [`Case`] an instruction at a time. None of them sees labels
+//! or source: places in the code are [`Site`]s.
 //!
 //! ```
 //! use cwsr_emulator::{Kind, Model, Options, Program, verify};
@@ -33,8 +34,11 @@ pub use case::{Case, CaseError, Scenario};
 pub use family::RecordLayout;
 pub use hardware::{Counts, Coverage, Gap};
 pub use program::{Program, ProgramError};
-pub use report::{Failure, Finding, Observations, Part, PoolUse, Replay, Report, Standing};
-pub use search::{Options, Shard, verify};
+pub use report::{
+    Failure, Finding, Observations, Part, PoolUse, Proof, Replay, Report, Standing, Unproved,
+    UnprovedReason,
+};
+pub use search::{Options, Shard, prove, verify};
 pub use trace::Step;
 pub use vocabulary::{
     Assumption, BarrierCounts, BarrierId, BlockSize, Flow, Happening, Kind, Milestone, Model, Note,

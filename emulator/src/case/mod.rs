@@ -7,6 +7,7 @@ mod addresses;
 mod error;
 mod format;
 mod pin;
+mod pinned;
 mod scenario;
 mod script;
 mod summary;

@@ -128,11 +128,8 @@ impl<'a> Inputs<'a> {
             } else {
                 0
             };
-        if kind != AddressKind::SecondLevelData {
-            (in_half - lowest)
-                .less(Value::of(limit - span.after_bytes - lowest + 1))
-                .assume();
-        }
+        let fits = (in_half - lowest).less(Value::of(limit - span.after_bytes - lowest + 1));
+        (fits | in_half.is_zero() & u64::from(kind == AddressKind::SecondLevelData)).assume();
         let address = if kind == AddressKind::Tma {
             whole.signed(self.family.address_bits)
         } else {

@@ -242,7 +242,7 @@ impl Checker<'_> {
                 continue;
             }
             let wrong = owed::wrong_bits(family, role, holder, found, expected);
-            if !wrong.passes() {
+            if !wrong.passes_bit_by_bit() {
                 let bits = wrong.sample() | wrong.undefined();
                 let stretch = Stretch {
                     index: 0,

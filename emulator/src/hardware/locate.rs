@@ -13,6 +13,8 @@ use crate::vocabulary::{
 const MAX_STRAY_ACCESSES: u32 = 2048;
 /// The records of other waves lie this far beyond a wave's own.
 const NEIGHBOURS_BYTES: u64 = 1 << 16;
+/// More than any area has.
+const NEAR_BYTES: u64 = 1 << 22;
 const TMA_BYTES: u32 = 24;
 
 /// An address, as a base and the decided distance from it.
@@ -81,29 +83,32 @@ impl Core<'_> {
         within(Area::Lds, &self.lds.region).filter(is_allowed)
     }
 
-    /// Tells a domain which area an address is in. One that is a constant away from an area belongs
-    /// to that, inside or not. Returns false if it belongs to none.
+    /// Tells a domain how far an address is from the area that it was worked out from. If it is
+    /// nowhere near that, it could hit anything, and the rest of the run is not followed.
     #[cold]
-    fn decide_area(&self, address: Address) -> bool {
+    fn decide_area(&self, address: Address) {
         let (memory, environment) = (&self.wave.memory, self.environment);
-        let image_bytes = 4 * environment.program.first_level_words as u32;
-        let code = memory.code.map(|code| (code.base(), ShaderCode::BYTES));
-        let areas = [
-            (memory.record.base, memory.record.size_bytes),
-            (memory.scratch.base, memory.scratch.size_bytes),
-            (environment.tma, TMA_BYTES),
-            code.unwrap_or_default(),
-            (environment.tba(), image_bytes),
-        ];
-        let areas = || areas.into_iter().filter(|area| area.1 != 0);
-        areas().any(|(start, _)| (address.base - start).is_plain())
-            || areas().any(|(start, size_bytes)| {
-                let is_inside = address.is_within(start, size_bytes.into());
-                if is_inside {
-                    (address.base - start).decide();
-                }
-                is_inside
-            })
+        let owned = [&memory.record, &memory.scratch]
+            .map(|region| (region.size_bytes != 0).then_some(region.base));
+        let others = [Some(environment.tma), memory.code.map(|code| code.pc)];
+        let mut starts = owned.into_iter().chain(others).flatten();
+        if starts
+            .clone()
+            .any(|start| (address.base - start).is_plain())
+        {
+            return;
+        }
+        // All the accesses from one base then ask the same question.
+        let rough = address.position.wrapping_add(NEAR_BYTES / 2) & !(NEAR_BYTES - 1);
+        let is_near = |start: Value| {
+            (address.base - start + rough + 2 * NEAR_BYTES)
+                .less(Value::of(4 * NEAR_BYTES))
+                .is_set()
+        };
+        match starts.find(|&start| address.base.shares_inputs_with(start) && is_near(start)) {
+            Some(start) => _ = (address.base - start).decide(),
+            None => _ = ask(|domain| domain.abandon()),
+        }
     }
 
     pub(super) fn lds_limit(&self) -> Value {
@@ -299,10 +304,6 @@ impl Core<'_> {
             {
                 self.recorder.warn(self.site, Warning::OutOfRange);
                 return Ok(());
-            }
-            if self.environment.is_followed && !self.decide_area(address) {
-                // Each further access could hit any area, and would fork for each.
-                ask(|domain| domain.abandon());
             }
         }
         let class = if address.is_lds { "LDS" } else { "memory" };

@@ -2,6 +2,7 @@
 
 mod finding;
 mod observations;
+mod proof;
 mod replay;
 mod standing;
 mod summary;
@@ -10,6 +11,7 @@ pub use finding::Finding;
 pub(crate) use finding::{Identity, number};
 pub use observations::Observations;
 pub(crate) use observations::{CaseKey, Sighting};
+pub use proof::{Proof, Unproved, UnprovedReason};
 pub use replay::{PoolUse, Replay};
 pub use standing::Standing;
 pub use summary::{Failure, Part, Report};

@@ -2,11 +2,12 @@
 
 use super::finding::Finding;
 use super::observations::Observations;
+use super::proof::Proof;
 use crate::case::Case;
 use crate::hardware::{Counts, Coverage};
 use crate::vocabulary::Unmodelled;
 
-/// The result of [`verify`](crate::verify).
+/// The result of [`verify`](crate::verify) or [`prove`](crate::prove).
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Report {
@@ -20,6 +21,8 @@ pub struct Report {
     pub unmodelled: Option<(Unmodelled, Case)>,
     /// What was wrong in each case, to hold another handler against.
     pub observations: Observations,
+    /// Set by a proof.
+    pub proof: Option<Proof>,
 }
 
 /// The figures of one scenario or sweep.
@@ -40,6 +43,10 @@ pub struct Part {
     pub skipped: u64,
     /// The machine states that were visited, where every order is tried.
     pub states: u64,
+    /// In a proof, the shapes. `skipped` then counts shapes too.
+    pub shapes: u64,
+    /// In a proof, the paths of all shapes. `ended_early` then counts paths too.
+    pub paths: u64,
     /// What happened in them.
     pub counts: Counts,
 }

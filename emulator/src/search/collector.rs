@@ -111,6 +111,17 @@ impl Collector {
         self.parts.entry(rank.0).or_default().ended_early += u64::from(has_ended_early);
         *self.endless.entry(rank.0).or_default() +=
             u64::from(faults.iter().any(|fault| fault.check == Check::Endless));
+        self.add_sightings(rank, case, items, has_ended_early);
+    }
+
+    /// Notes what is wrong in a case, for a comparison with another handler.
+    pub fn add_sightings(
+        &mut self,
+        rank: Rank,
+        case: &Case,
+        items: impl IntoIterator<Item = (Item, Damage)>,
+        has_ended_early: bool,
+    ) {
         let key = (rank.1 < CaseKey::LIMIT.into()).then_some(CaseKey {
             part: rank.0,
             index: rank.1 as u16,
@@ -203,6 +214,8 @@ impl Collector {
             part.failed += more.failed;
             part.ended_early += more.ended_early;
             part.states += more.states;
+            part.shapes += more.shapes;
+            part.paths += more.paths;
             part.counts += more.counts;
         }
         self.coverage.merge(&other.coverage);

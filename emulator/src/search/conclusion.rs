@@ -79,6 +79,7 @@ impl Collector {
         let parts = outline.parts.into_iter().map(finished).collect();
         Report {
             parts,
+            proof: None,
             failures,
             coverage: self.coverage,
             unmodelled: self

@@ -5,14 +5,12 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use super::generator::Generator;
+use super::source;
 use crate::case::Scenario;
 use crate::hardware::Recorder;
 use crate::machine::{Buffers, Hostile, Machine, Scheduler};
 use crate::program::Program;
 use crate::vocabulary::Model;
-
-#[path = "../../tests/emulator/source.rs"]
-mod source;
 
 /// Returns the instructions that ran, and the most waves of a case.
 fn compare(target: Target, handler: &[u32], seeds: u64) -> (u64, usize) {

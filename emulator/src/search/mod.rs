@@ -1,4 +1,4 @@
-//! Looks for cases that go wrong: at random, in sweeps, and in every order.
+//! Looks for cases that go wrong: at random, in sweeps, in every order, and for every value.
 
 mod collector;
 mod conclusion;
@@ -8,10 +8,15 @@ mod fast_loop_tests;
 mod generator;
 mod options;
 mod orders;
+mod prove;
 mod runner;
 mod shrink;
+#[cfg(test)]
+#[path = "../../tests/emulator/source.rs"]
+mod source;
 mod sweeps;
 mod verify;
 
 pub use options::{Options, Shard};
+pub use prove::prove;
 pub use verify::verify;

@@ -3,6 +3,7 @@
 use std::num::NonZeroU64;
 
 use crate::case::Scenario;
+use crate::vocabulary::Model;
 
 /// What to verify.
 #[derive(Clone, Debug)]
@@ -33,6 +34,23 @@ pub struct Options {
 impl Options {
     /// The default for [`Options::cases`].
     pub const DEFAULT_CASES: u64 = 2000;
+
+    /// Equal for two runs of one kind that have the same cases.
+    pub(super) fn settings(&self, model: &Model, dynamic: bool) -> String {
+        let (Options { seed, shard, .. }, block, reserve) = (
+            self,
+            model.block_size.vgprs(),
+            model.scratch_reserve_bytes(),
+        );
+        let assume: String = model
+            .assume
+            .iter()
+            .map(|assumption| format!(", {assumption}"))
+            .collect();
+        format!(
+            "seed {seed}, shard {shard}, dynamic {dynamic}, blocks {block}, reserve {reserve}{assume}"
+        )
+    }
 }
 
 impl Default for Options {

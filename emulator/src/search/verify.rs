@@ -108,12 +108,7 @@ struct Search<'a> {
 impl Search<'_> {
     /// Each part comes with its key and its units of work.
     fn run(&self, mut parts: Vec<(u8, Part, u64)>, work: &Work) -> Report {
-        let Options {
-            shard,
-            seed,
-            shrink,
-            ..
-        } = *self.options;
+        let Options { shard, shrink, .. } = *self.options;
         let total = parts.iter().fold(0, |total: u64, part| {
             total.saturating_add(shard.share(part.2))
         });
@@ -135,21 +130,8 @@ impl Search<'_> {
             }
         }
         let collector = collector.merge(self.spread(&rest, total, work));
-        let Model {
-            block_size, assume, ..
-        } = self.model;
-        let (block, reserve, dynamic) = (
-            block_size.vgprs(),
-            self.model.scratch_reserve_bytes(),
-            self.allows_dynamic,
-        );
-        let assume: String = assume
-            .iter()
-            .map(|assumption| format!(", {assumption}"))
-            .collect();
-        let settings = format!(
-            "generation {GENERATION}, seed {seed}, shard {shard}, dynamic {dynamic}, blocks {block}, reserve {reserve}{assume}"
-        );
+        let settings = self.options.settings(self.model, self.allows_dynamic);
+        let settings = format!("generation {GENERATION}, {settings}");
         let recorded = |part: &Part, size: u64| {
             if part.skipped == 0 {
                 size

@@ -39,6 +39,9 @@ pub(crate) trait Domain {
     /// The bits of a term that some input may change.
     fn varying_bits(&mut self, term: Term) -> u64;
 
+    /// Whether some input goes into both.
+    fn share_inputs(&mut self, terms: [Term; 2]) -> bool;
+
     /// The run goes on as it does only because `value` has these bits.
     fn decide(&mut self, value: Operand);
 

@@ -101,9 +101,16 @@ impl Value {
             == 0
     }
 
-    /// Whether a check passes that wants this to be zero.
+    /// Whether a check passes that wants this to be zero. If it does, a domain looks for inputs
+    /// with which it would not.
     #[inline(always)]
     pub fn passes(self) -> bool {
+        self.bits | self.undefined == 0 && self.passes_bit_by_bit()
+    }
+
+    /// The same where each bit is a matter of its own, so that a wrong one must not hide another.
+    #[inline(always)]
+    pub fn passes_bit_by_bit(self) -> bool {
         if self.term != Term::NONE {
             ask(|domain| domain.require_zero(self.term));
         }
@@ -114,6 +121,11 @@ impl Value {
     #[inline(always)]
     pub fn matches(self, expected: Value, mask: u64) -> bool {
         ((self ^ expected) & mask).passes()
+    }
+
+    /// Whether some input goes into both.
+    pub fn shares_inputs_with(self, other: Value) -> bool {
+        ask(|domain| domain.share_inputs([self.term, other.term])) == Some(true)
     }
 
     /// Says that hardware produces only inputs for which this is 1.

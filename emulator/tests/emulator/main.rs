@@ -4,6 +4,7 @@ mod alu;
 mod fuzz;
 mod handlers;
 mod instructions;
+mod proofs;
 mod round_trip;
 mod rules;
 mod source;

@@ -63,6 +63,15 @@ impl<Place: Copy + PartialEq> Explorer<Place> {
         }
     }
 
+    /// Starts on another program with a whole budget. The terms and the solver's answers are kept
+    /// unless they take much room, so no earlier term may be used again.
+    pub fn restart(&mut self) {
+        let old = std::mem::replace(self, Explorer::new(self.budget));
+        if old.terms.size() < self.budget.terms / 8 && old.solver.is_small() {
+            (self.terms, self.solver) = (old.terms, old.solver.with_work(self.budget.solver_work));
+        }
+    }
+
     /// The inputs of the next run, if there is one.
     pub fn next_run(&mut self) -> Option<Pins> {
         self.run = Run::default();
@@ -97,6 +106,16 @@ impl<Place: Copy + PartialEq> Explorer<Place> {
     /// The value of a term in this run. `known` may hold values from this run only.
     pub fn value(&self, term: Term, known: &mut Evaluation) -> u64 {
         known.value(&self.terms, term, |number| self.run.sample(number))
+    }
+
+    /// The value of a term for other inputs. `known` may hold values for those only.
+    pub fn value_for(
+        &self,
+        term: Term,
+        known: &mut Evaluation,
+        inputs: impl Fn(u32) -> u32,
+    ) -> u64 {
+        known.value(&self.terms, term, inputs)
     }
 
     /// The run goes on as it does only because `term` has this value.
@@ -206,6 +225,11 @@ impl<Place: Copy + PartialEq> Explorer<Place> {
     /// The number of runs so far.
     pub fn paths(&self) -> usize {
         self.paths
+    }
+
+    /// The number of paths that are known and have not been run.
+    pub fn waiting(&self) -> usize {
+        self.waiting.len()
     }
 
     /// The number of questions that have reached the SAT solver.

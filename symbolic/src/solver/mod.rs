@@ -57,6 +57,21 @@ impl Solver {
         }
     }
 
+    /// Whether nearly all of its room is free.
+    pub fn is_small(&self) -> bool {
+        self.blaster.circuit.gates.len() < MAX_GATES / 8 && self.answers.len() < MAX_GATES / 64
+    }
+
+    /// The same with new work to spend, also on what it has given up.
+    pub fn with_work(mut self, work: u64) -> Solver {
+        self.answers
+            .retain(|_, answer| !matches!(answer, Answer::Unknown));
+        Solver {
+            work_left: work,
+            ..self
+        }
+    }
+
     /// The wire that says whether `term` differs from `value` within `mask`, if it fits.
     pub fn differs(&mut self, terms: &Terms, term: Term, value: u64, mask: u64) -> Option<Wire> {
         if let Some(&wire) = self.differences.get(&(term, value, mask)) {

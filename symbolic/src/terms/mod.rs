@@ -137,6 +137,12 @@ impl Terms {
         self.bounds(term).ones
     }
 
+    /// The numbers of the inputs that a term is made from.
+    pub fn inputs_of(&self, term: Term) -> Vec<u32> {
+        let parts = self.parts_in_order(term, |_| false).into_iter();
+        parts.filter_map(Term::input_number).collect()
+    }
+
     /// A measure of the memory in use.
     pub(crate) fn size(&self) -> usize {
         self.nodes.len() + self.applied.len() / 4

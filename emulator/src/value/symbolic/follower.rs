@@ -1,5 +1,7 @@
 //! The domain that tells an explorer what a run does.
 
+use std::collections::HashMap;
+
 use cwsr_symbolic::{Budget, Explorer, GapReason, Operation};
 
 use super::numbering::Numbering;
@@ -11,8 +13,9 @@ use crate::vocabulary::{Input, Site};
 pub(super) struct Follower {
     pub explorer: Explorer<Spot>,
     pub is_abandoned: bool,
-    pub numbering: Numbering,
-    spot: Spot,
+    numbering: Numbering,
+    pub spot: Spot,
+    sharing: HashMap<[Term; 2], bool>,
     /// Where a term first folded to another constant than the run computed.
     wrong_fold: Option<Spot>,
 }
@@ -24,8 +27,15 @@ impl Follower {
             is_abandoned: false,
             numbering: Numbering::default(),
             spot: Spot::default(),
+            sharing: HashMap::new(),
             wrong_fold: None,
         }
+    }
+
+    pub fn restart(&mut self) {
+        self.explorer.restart();
+        self.sharing.clear();
+        self.wrong_fold = None;
     }
 
     pub fn begin_run(&mut self) -> Option<Pins> {
@@ -53,6 +63,12 @@ impl Follower {
             .map(|gap| (gap.reason, gap.place));
         gaps.chain(self.wrong_fold.map(|spot| (GapReason::Divergence, spot)))
             .collect()
+    }
+
+    #[cfg(test)]
+    pub fn input(&self, number: u32, pins: &Pins) -> u32 {
+        let found = pins.binary_search_by_key(&self.numbering.input(number), |pin| pin.0);
+        found.map_or(self.explorer.input(number), |at| pins[at].1)
     }
 
     fn named(&self, pins: &cwsr_symbolic::Pins) -> Pins {
@@ -100,6 +116,13 @@ impl Domain for Follower {
 
     fn varying_bits(&mut self, term: Term) -> u64 {
         self.explorer.terms().varying_bits(shared(term))
+    }
+
+    fn share_inputs(&mut self, terms: [Term; 2]) -> bool {
+        *self.sharing.entry(terms).or_insert_with(|| {
+            let [one, other] = terms.map(|term| self.explorer.terms().inputs_of(shared(term)));
+            one.iter().any(|number| other.contains(number))
+        })
     }
 
     fn decide(&mut self, value: Operand) {

@@ -41,11 +41,18 @@ pub(crate) struct Path<T> {
     pub counterexamples: Vec<(Pins, Spot)>,
     /// It was followed only up to an access that went astray.
     pub is_abandoned: bool,
+    /// Its last instruction.
+    pub end: Spot,
 }
 
 impl Exploration {
     pub fn new(budget: Budget) -> Exploration {
         Exploration(Rc::new(RefCell::new(Follower::new(budget))))
+    }
+
+    /// Starts on something else with a whole budget. The more it is like the last, the faster it goes.
+    pub fn restart(&mut self) {
+        self.0.borrow_mut().restart();
     }
 
     /// Calls `run` with inputs that take a new path. It must give each pinned input its value, and
@@ -56,12 +63,13 @@ impl Exploration {
             let result = with_domain(self.0.clone(), || run(&pins));
             let mut follower = self.0.borrow_mut();
             if let Some(counterexamples) = follower.finish_run() {
-                let is_abandoned = follower.is_abandoned;
+                let (is_abandoned, end) = (follower.is_abandoned, follower.spot);
                 return Some(Path {
                     pins,
                     result,
                     counterexamples,
                     is_abandoned,
+                    end,
                 });
             }
         }
@@ -72,9 +80,9 @@ impl Exploration {
         self.0.borrow().gaps()
     }
 
-    /// The number of questions that have reached the SAT solver.
-    pub fn queries(&self) -> u64 {
-        self.0.borrow().explorer.queries()
+    /// Whether some path is known that has not been taken.
+    pub fn has_more(&self) -> bool {
+        self.0.borrow().explorer.waiting() != 0
     }
 }
 
@@ -86,27 +94,25 @@ impl Exploration {
         with_domain(self.0.clone(), run)
     }
 
-    /// Whether other inputs meet the decisions and assumptions of the run that was followed.
-    pub fn is_on_last_path(&self, sample: impl Fn(Input) -> u32) -> bool {
+    /// Whether the run that was followed would take its path with these pins too.
+    pub fn is_on_last_path(&self, pins: &Pins) -> bool {
         let follower = self.0.borrow();
         follower
             .explorer
-            .is_on_path(|number| sample(follower.numbering.input(number)))
+            .is_on_path(|number| follower.input(number, pins))
     }
 
-    /// What a value of the run that was followed is for other inputs.
-    pub fn value_for(&self, value: super::Value, sample: impl Fn(Input) -> u32) -> u64 {
-        if value.term() == super::Term::NONE {
-            return value.sample();
-        }
-        let Follower {
-            explorer,
-            numbering,
-            ..
-        } = &mut *self.0.borrow_mut();
-        let term = follower::shared(value.term());
-        cwsr_symbolic::Evaluation::default().value(explorer.terms(), term, |number| {
-            sample(numbering.input(number))
-        })
+    /// What values of the run that was followed would be with these pins.
+    pub fn values_for(&self, values: &[super::Value], pins: &Pins) -> Vec<u64> {
+        let (follower, mut known) = (self.0.borrow(), cwsr_symbolic::Evaluation::default());
+        let value = |value: &super::Value| match value.term() {
+            super::Term::NONE => value.sample(),
+            term => follower
+                .explorer
+                .value_for(follower::shared(term), &mut known, |number| {
+                    follower.input(number, pins)
+                }),
+        };
+        values.iter().map(value).collect()
     }
 }

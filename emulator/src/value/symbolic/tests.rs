@@ -79,19 +79,16 @@ fn compare_domains(has_undefined: bool) {
         assert_eq!(exploration.gaps(), []);
         for _ in 0..8 {
             let others = samples();
-            let sample = |input: Input| others[input.index as usize];
-            if !exploration.is_on_last_path(sample) {
+            let pins: Pins = (0..).map(input).zip(others).collect();
+            if !exploration.is_on_last_path(&pins) {
                 continue;
             }
             let concrete = program(seed, others.map(Value::from), has_undefined);
-            for (followed, concrete) in followed.iter().zip(concrete) {
+            let evaluated = exploration.values_for(&followed, &pins);
+            for ((followed, concrete), evaluated) in followed.iter().zip(concrete).zip(evaluated) {
                 let defined = !followed.undefined();
                 assert_eq!(concrete.undefined() & defined, 0, "seed {seed}");
-                assert_eq!(
-                    exploration.value_for(*followed, sample),
-                    concrete.sample() & defined,
-                    "seed {seed}"
-                );
+                assert_eq!(evaluated, concrete.sample() & defined, "seed {seed}");
                 assert!(has_undefined || defined == u64::MAX);
                 compared += usize::from(followed.term() != Term::NONE);
             }

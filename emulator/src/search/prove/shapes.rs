@@ -1,0 +1,478 @@
+//! The shapes that are proved. A shape is a case with its values left free: its sizes, barriers,
+//! pool, events and schedule stay as they are.
+
+use std::fmt::Display;
+
+use crate::case::{
+    Address, Anchor, BarrierState, Case, Cause, Event, EventKind, OneOrEach, Path, Pattern,
+    Preemption, SaveTiming, Trap,
+};
+use crate::family::{Encoding, Family};
+use crate::vocabulary::{AddressKind, MAX_BLOCKS, Model};
+
+/// The keys of the sets follow those of the scenarios and the sweeps.
+const FIRST_KEY: u8 = 0x80;
+/// How many draws of each class of instruction stand at the PC, beside its plain example.
+const VARIANTS: u32 = 3;
+
+pub(in crate::search) struct ShapeSet {
+    pub key: u8,
+    pub name: &'static str,
+    /// Exactly what is in it, in words.
+    pub bounds: String,
+    pub shapes: Vec<Case>,
+}
+
+pub(in crate::search) struct Shapes<'a> {
+    pub(super) family: &'static Family,
+    pub(super) model: &'a Model,
+    pub(super) allows_dynamic: bool,
+    seed: u32,
+}
+
+/// "a, b or c".
+pub(super) fn listed(items: &[impl Display], last_word: &str) -> String {
+    let words = Vec::from_iter(items.iter().map(ToString::to_string));
+    match &words[..] {
+        [most @ .., last] if !most.is_empty() => format!("{} {last_word} {last}", most.join(", ")),
+        _ => words.concat(),
+    }
+}
+
+fn with_script(case: &Case, script: Preemption) -> Case {
+    Case {
+        preemptions: vec![script],
+        ..case.clone()
+    }
+}
+
+/// What an event in a restore leads to has free words too, so the case needs a place for their pins.
+fn with_sequel(mut case: Case) -> Case {
+    let barrier = case.preemptions[0].barrier.clone();
+    case.preemptions.push(Preemption {
+        barrier,
+        ..Preemption::default()
+    });
+    case
+}
+
+impl<'a> Shapes<'a> {
+    pub fn new(family: &'static Family, model: &'a Model, allows_dynamic: bool, seed: u32) -> Self {
+        Shapes {
+            family,
+            model,
+            allows_dynamic,
+            seed,
+        }
+    }
+
+    /// Sets that the chip has no shape of are left out.
+    pub fn sets(&self, is_exhaustive: bool) -> Vec<ShapeSet> {
+        let sets = [
+            ("sizes", self.sizes(is_exhaustive)),
+            ("traps", self.traps()),
+            ("requests", self.requests()),
+            ("groups", self.groups()),
+            ("pool", self.pool()),
+            ("queues", self.queues()),
+            ("code", self.code()),
+        ];
+        let sets = sets
+            .into_iter()
+            .zip(FIRST_KEY..)
+            .map(|((name, (mut shapes, bounds)), key)| {
+                shapes.retain(|shape| self.is_legal(shape));
+                shapes
+                    .iter_mut()
+                    .for_each(|shape| self.fix_second_level(shape));
+                ShapeSet {
+                    key,
+                    name,
+                    bounds,
+                    shapes,
+                }
+            });
+        sets.filter(|set| !set.shapes.is_empty()).collect()
+    }
+
+    fn is_legal(&self, shape: &Case) -> bool {
+        shape.validate(self.family, self.model).is_ok()
+    }
+
+    /// Its default address follows the TMA's, and must not move when that is pinned.
+    fn fix_second_level(&self, shape: &mut Case) {
+        if shape.second_level {
+            shape.second_level_code = Some(Address(shape.address(
+                self.family,
+                AddressKind::SecondLevelCode,
+                0,
+            )));
+        }
+    }
+
+    /// One wave with the fewest VGPRs.
+    pub(super) fn wave(&self, lanes: u32) -> Case {
+        Case {
+            seed: self.seed,
+            values: Pattern::Distinct,
+            wave_size: Some(lanes),
+            dynamic: Some(false),
+            vgprs: self.family.vgpr_step(lanes),
+            ..Case::default()
+        }
+    }
+
+    fn smallest(&self) -> Case {
+        self.wave(self.family.wave_sizes[0])
+    }
+
+    pub(super) fn dynamic(&self, blocks: u32) -> Case {
+        Case {
+            dynamic: Some(true),
+            vgprs: blocks * self.model.block_size.vgprs(),
+            ..self.wave(32)
+        }
+    }
+
+    /// A small wave of each size, and a dynamic one.
+    fn kinds(&self) -> Vec<Case> {
+        let fixed = self.family.wave_sizes.iter().map(|&lanes| self.wave(lanes));
+        fixed
+            .chain(self.allows_dynamic.then(|| self.dynamic(2)))
+            .collect()
+    }
+
+    fn kinds_with_lds(&self) -> impl Iterator<Item = Case> {
+        self.kinds().into_iter().map(|kind| Case {
+            lds_bytes: self.family.lds.step_bytes,
+            ..kind
+        })
+    }
+
+    fn traps(&self) -> (Vec<Case>, String) {
+        use Cause::{Any, HostTrap, STrap};
+        let mixed = [&[Any, STrap][..], &[Any, HostTrap], &[Any, STrap, HostTrap]];
+        let mut shapes = Vec::new();
+        for causes in Cause::ALL.chunks(1).chain(mixed) {
+            for (save, second_level) in [SaveTiming::With, SaveTiming::During, SaveTiming::After]
+                .into_iter()
+                .flat_map(|save| [(save, false), (save, true)])
+            {
+                let traps = causes
+                    .iter()
+                    .map(|&cause| Trap {
+                        wave: 0,
+                        cause,
+                        save,
+                    })
+                    .collect();
+                let script = Preemption {
+                    traps,
+                    ..Preemption::default()
+                };
+                let kinds = if save == SaveTiming::With && causes.len() == 1 {
+                    self.kinds()
+                } else {
+                    vec![self.smallest()]
+                };
+                shapes.extend(kinds.iter().map(|kind| Case {
+                    second_level,
+                    ..with_script(kind, script.clone())
+                }));
+            }
+        }
+        // After such a fault a handler stores by other code, which has loops of its own.
+        let traps = vec![Trap {
+            wave: 0,
+            cause: Cause::XnackError,
+            save: SaveTiming::With,
+        }];
+        let faulty = self.sizes(false).0.into_iter().map(|size| {
+            with_script(
+                &size,
+                Preemption {
+                    traps: traps.clone(),
+                    ..Preemption::default()
+                },
+            )
+        });
+        let faulty: Vec<Case> = faulty.filter(|shape| self.is_legal(shape)).collect();
+        let more = if faulty.is_empty() {
+            ""
+        } else {
+            "; an XNACK error in the smallest, next and largest of each size"
+        };
+        shapes.extend(faulty);
+        let bounds = "one small wave with each cause of a trap, and with any exceptions beside an s_trap and a host trap; \
+            the save request with the trap, just after the first read of the flags, or after the return; with and without a second level";
+        (shapes, format!("{bounds}{more}"))
+    }
+
+    fn requests(&self) -> (Vec<Case>, String) {
+        let moments = [
+            Anchor::Instruction(1),
+            Anchor::FlagAccess(1),
+            Anchor::FlagAccess(2),
+            Anchor::Resume,
+        ];
+        let mut shapes = Vec::new();
+        for (kind, at) in self
+            .kinds()
+            .iter()
+            .flat_map(|kind| moments.map(|at| (kind, at)))
+        {
+            let with = |event, second_level| Case {
+                second_level,
+                ..with_script(
+                    kind,
+                    Preemption {
+                        events: vec![event],
+                        ..Preemption::default()
+                    },
+                )
+            };
+            shapes.push(with_sequel(with(
+                Event::in_restore(EventKind::Save, 0, at),
+                false,
+            )));
+            shapes.push(with_sequel(with(
+                Event::in_restore(EventKind::HostTrap, 0, at),
+                true,
+            )));
+            if at != Anchor::Resume {
+                shapes.push(with_sequel(with(
+                    Event {
+                        what: EventKind::HostTrap,
+                        wave: 0,
+                        at: Some(at),
+                        during: Path::Trap,
+                    },
+                    true,
+                )));
+            }
+        }
+        let in_restore = shapes[1].admits_host_trap(self.family, self.model, Path::Restore);
+        let bounds = format!(
+            "one small wave with a host trap in its save, or a save request{} in its restore: at the start, before the first or second use of the flags, or at the return",
+            if in_restore { " or host trap" } else { "" }
+        );
+        (shapes, bounds)
+    }
+
+    fn groups(&self) -> (Vec<Case>, String) {
+        use BarrierState::{Completed, Idle, Signalled};
+        let pairs = || {
+            [Idle, Signalled, Completed].into_iter().flat_map(|one| {
+                [Idle, Signalled, Completed].map(|other| OneOrEach::Each(vec![one, other]))
+            })
+        };
+        let (family, mut shapes) = (self.family, Vec::new());
+        for (kind, first_wave) in self
+            .kinds_with_lds()
+            .flat_map(|kind| [(kind.clone(), 0), (kind, 1)])
+        {
+            shapes.push(Case {
+                waves: 2,
+                ..with_script(
+                    &kind,
+                    Preemption {
+                        first_wave,
+                        ..Preemption::default()
+                    },
+                )
+            });
+        }
+        let pair = Case {
+            waves: 2,
+            ..self.smallest()
+        };
+        shapes.push(pair.clone());
+        for states in pairs() {
+            let with_barrier = with_script(
+                &pair,
+                Preemption {
+                    barrier: Some(states.clone()),
+                    ..Preemption::default()
+                },
+            );
+            shapes.extend([
+                Case {
+                    named_barriers: 4,
+                    ..with_barrier.clone()
+                },
+                with_barrier,
+            ]);
+            shapes.push(Case {
+                groups: 2,
+                ..with_script(
+                    &self.smallest(),
+                    Preemption {
+                        cluster_barrier: Some(states),
+                        ..Preemption::default()
+                    },
+                )
+            });
+        }
+        shapes.push(Case {
+            named_barriers: 16,
+            ..pair
+        });
+        let mut bounds = format!(
+            "two small waves in one order: with {} bytes of LDS and either wave first, and with none",
+            family.lds.step_bytes
+        );
+        if family.has_split_barriers() {
+            bounds += "; in each state of their barrier";
+        }
+        if family.has_clusters() {
+            bounds += ", also with 4 named barriers; with 16 named barriers; as two groups in each state of the cluster barrier";
+        }
+        (shapes, bounds)
+    }
+
+    fn pool(&self) -> (Vec<Case>, String) {
+        let mut shapes = Vec::new();
+        for (blocks, waves) in [(2, 1), (3, 1), (MAX_BLOCKS, 1), (2, 2)]
+            .into_iter()
+            .filter(|_| self.allows_dynamic)
+        {
+            let base = Case {
+                waves,
+                lds_bytes: self.family.lds.step_bytes,
+                ..self.dynamic(blocks)
+            };
+            let states = [
+                BarrierState::Idle,
+                BarrierState::Signalled,
+                BarrierState::Completed,
+            ];
+            let barriers = if waves == 1 {
+                vec![None]
+            } else {
+                states
+                    .map(|state| Some(OneOrEach::Each(vec![BarrierState::Idle, state])))
+                    .into()
+            };
+            for (barrier, wave) in barriers
+                .iter()
+                .flat_map(|barrier| (0..waves).map(move |wave| (barrier, wave)))
+            {
+                let refused = |what, count| {
+                    let events = vec![Event::in_restore(what, wave, Anchor::Refusal(count))];
+                    with_script(
+                        &base,
+                        Preemption {
+                            barrier: barrier.clone(),
+                            pool_full: vec![wave],
+                            events,
+                            ..Preemption::default()
+                        },
+                    )
+                };
+                shapes.extend([
+                    refused(EventKind::Release, 2),
+                    with_sequel(refused(EventKind::Save, 1)),
+                ]);
+            }
+        }
+        let bounds = "a dynamic wave of 2, 3 or the most blocks, or either of two waves of 2 blocks, that is refused its blocks: \
+            twice and then served, or until a save request makes it bypass";
+        (shapes, bounds.to_owned())
+    }
+
+    fn queues(&self) -> (Vec<Case>, String) {
+        let (mut shapes, mut names) = (Vec::new(), Vec::new());
+        let mut add = |name: &'static str, change: &dyn Fn(&mut Case)| {
+            for mut shape in self.kinds_with_lds() {
+                change(&mut shape);
+                if self.is_legal(&shape) {
+                    shapes.push(shape);
+                    names.push(name);
+                }
+            }
+        };
+        add("a record that the debugger rewrites", &|shape| {
+            shape.preemptions[0].edit = true
+        });
+        add("no scratch", &|shape| shape.scratch = Some(Address(0)));
+        add("a second level", &|shape| shape.second_level = true);
+        add("a reply before the first poll", &|shape| {
+            shape.preemptions[0].prompt_reply = true
+        });
+        add("replay allowed", &|shape| shape.allow_replay = true);
+        add("replay allowed", &|shape| {
+            shape.allow_replay = true;
+            shape.preemptions[0].traps.push(Trap {
+                wave: 0,
+                cause: Cause::XnackError,
+                save: SaveTiming::With,
+            });
+        });
+        for (waves, entry) in [1, 2]
+            .into_iter()
+            .flat_map(|waves| (0..4).map(move |entry| (waves, entry)))
+        {
+            add(
+                "traps off and each way of entry, also for two waves",
+                &|shape| {
+                    (shape.traps_off, shape.waves) = (true, waves);
+                    (
+                        shape.preemptions[0].entry_barrier,
+                        shape.preemptions[0].early_entry,
+                    ) = (entry & 1 != 0, entry & 2 != 0);
+                },
+            );
+        }
+        names.dedup();
+        (
+            shapes,
+            format!("one small wave with {}", names.join("; with ")),
+        )
+    }
+
+    fn code(&self) -> (Vec<Case>, String) {
+        let mut shapes = Vec::new();
+        for &encoding in Encoding::ALL {
+            for (variant, sets_banks) in
+                (0..=VARIANTS).flat_map(|variant| [(variant, false), (variant, true)])
+            {
+                shapes.push(with_script(
+                    &self.smallest(),
+                    Preemption {
+                        instruction: Some(encoding),
+                        variant,
+                        sets_banks,
+                        ..Preemption::default()
+                    },
+                ));
+            }
+        }
+        for second_level in [false, true] {
+            let traps = vec![Trap {
+                wave: 0,
+                cause: Cause::Any,
+                save: SaveTiming::After,
+            }];
+            shapes.push(Case {
+                second_level,
+                ..with_script(
+                    &self.smallest(),
+                    Preemption {
+                        instruction: Some(Encoding::End),
+                        traps,
+                        ..Preemption::default()
+                    },
+                )
+            });
+        }
+        let bounds = match self.family.roles.banks.exists() {
+            true => format!(
+                "one small wave saved at {} instructions of each of {} classes, with and without one s_set_vgpr_msb after it",
+                VARIANTS + 1,
+                Encoding::ALL.len()
+            ),
+            false => "one small wave saved at each instruction that the model has".to_owned(),
+        };
+        (shapes, bounds + "; any exception at s_endpgm")
+    }
+}

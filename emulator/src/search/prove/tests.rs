@@ -1,0 +1,188 @@
+//! Holds whole symbolic paths to the concrete machine, on other values than they were found with.
+
+use cwsr_isa::Target;
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+
+use super::Shapes;
+use crate::case::Case;
+use crate::family::revisions;
+use crate::hardware::Recorder;
+use crate::machine::{Buffers, Machine};
+use crate::program::Program;
+use crate::search::source;
+use crate::value::symbolic::{Budget, Exploration, Pins};
+use crate::value::{Cells, Value};
+use crate::vocabulary::{AddressKind, Author, Hwreg, Input, InputKind, Model, Noise, Slot};
+
+/// Every word of the machine after each turn.
+fn states(program: &Program, model: &Model, case: &Case) -> Vec<Value> {
+    let (mut machine, mut recorder) = (
+        Machine::new(program, model, case, &mut Buffers::default()),
+        Recorder::new(program),
+    );
+    let mut words = Vec::new();
+    while let Some(choice) = machine.choices().iter().next() {
+        machine.step(choice, &mut recorder);
+        for wave in &machine.hardware.waves {
+            words.extend(Slot::all().map(|slot| wave.scalars.get(slot)));
+            words.extend(Hwreg::STORED.map(|register| wave.registers[register]));
+            let files: [&Cells; 3] = [
+                &wave.vectors,
+                &wave.memory.record.cells,
+                &machine.hardware.lds[0].region.cells,
+            ];
+            words.extend(
+                files
+                    .iter()
+                    .flat_map(|cells| (0..cells.len()).map(|index| cells.get(index))),
+            );
+        }
+    }
+    words
+}
+
+/// New values for about half of the inputs that the first wave has in the first preemption.
+fn other_values(random: &mut ChaCha8Rng, lds_bytes: u32) -> Pins {
+    use AddressKind::{Pc, RestoreArea, SaveArea, Tma};
+    let words = [
+        (InputKind::Scalar(Author::Shader), 128),
+        (InputKind::Vector(Author::Shader), 256),
+        (InputKind::Lds(Author::Shader), lds_bytes / 4),
+    ];
+    let fields = [
+        (InputKind::Register(Author::Shader), 2),
+        (InputKind::Noise, Noise::ALL.len() as u32),
+    ];
+    let addresses = [Tma, Pc, SaveArea, RestoreArea].map(|kind| (InputKind::Address(kind), 2));
+    let mut pins = Pins::new();
+    for (kind, count) in words.into_iter().chain(fields).chain(addresses) {
+        for index in 0..count {
+            // Low words near the top make carries.
+            let value = if random.random() {
+                random.random()
+            } else {
+                !random.random_range(0..0x800)
+            };
+            let value = if matches!(kind, InputKind::Address(_)) && index == 1 {
+                value & 0x7FFF
+            } else {
+                value
+            };
+            pins.extend(random.random::<bool>().then_some((
+                Input {
+                    preemption: 0,
+                    wave: 0,
+                    kind,
+                    index,
+                },
+                value,
+            )));
+        }
+    }
+    pins.sort_unstable();
+    pins
+}
+
+/// Returns how many paths were compared, and how many words that had other values there.
+fn compare(target: Target, handler: &[u32]) -> (usize, usize) {
+    let (model, random) = (Model::default(), &mut ChaCha8Rng::seed_from_u64(0));
+    let whole = Program::new(target, handler).unwrap();
+    let family = whole.family;
+    let sets = Shapes::new(family, &model, whole.can_be_dynamic(), 0).sets(false);
+    let small = |shape: &&Case| shape.vgprs <= 32 && shape.lds_bytes <= 2048;
+    let (mut paths, mut changed) = (0, 0);
+    for shape in sets
+        .iter()
+        .flat_map(|set| set.shapes.iter().filter(small).step_by(7).take(12))
+    {
+        // A damaged handler computes on what a sound one only moves.
+        let mut words = handler.to_vec();
+        words[random.random_range(0..handler.len())] ^=
+            u32::from(random.random::<bool>()) << random.random_range(0..24);
+        let program = Program::new(target, &words).unwrap();
+        let mut budget = Budget::default();
+        (budget.paths, budget.solver_work) = (4, 200_000);
+        let mut exploration = Exploration::new(budget);
+        while let Some(path) = exploration
+            .next_path(|pins| _ = states(&program, &model, &shape.with_pins(family, &model, pins)))
+        {
+            let (case, follower) = (
+                shape.with_pins(family, &model, &path.pins),
+                Exploration::new(budget),
+            );
+            let followed = follower.follow(|| states(&program, &model, &case));
+            let others = (0..8).map(|_| other_values(random, case.lds_bytes));
+            let Some(pins) = others
+                .filter(|_| !path.is_abandoned)
+                .find(|pins| follower.is_on_last_path(pins))
+            else {
+                continue;
+            };
+            let concrete = states(&program, &model, &case.with_pins(family, &model, &pins));
+            assert_eq!(followed.len(), concrete.len(), "{case}");
+            for ((followed, concrete), evaluated) in followed
+                .iter()
+                .zip(concrete)
+                .zip(follower.values_for(&followed, &pins))
+            {
+                let defined = !followed.undefined();
+                assert_eq!(
+                    (evaluated, 0),
+                    (concrete.sample() & defined, concrete.undefined() & defined),
+                    "{case}"
+                );
+                changed += usize::from(evaluated != followed.sample());
+            }
+            paths += 1;
+        }
+    }
+    (paths, changed)
+}
+
+#[test]
+fn a_path_gives_the_state_of_the_concrete_machine_for_other_values() {
+    let banked = source::assemble(
+        Target::Gfx12_1_0,
+        include_str!("../../../tests/handlers/gfx12_1.asm"),
+    );
+    for (target, handler) in [
+        (Target::Gfx12, source::builtin(16)),
+        (Target::Gfx12_1_0, banked),
+    ] {
+        let (paths, changed) = compare(target, &handler);
+        assert!(
+            paths > 25 && changed > 20_000,
+            "{target}: {paths} paths, {changed} words"
+        );
+    }
+}
+
+#[test]
+fn every_family_has_its_largest_sizes_and_its_traps_among_the_shapes() {
+    let model = Model::default();
+    for family in Target::ALL.iter().flat_map(|&target| revisions(target)) {
+        let shapes = Shapes::new(family, &model, false, 0);
+        let (sets, target) = (shapes.sets(false), family.target);
+        // Sizes that the chip cannot have would be dropped, though the bounds name them.
+        assert_eq!(sets[0].shapes, shapes.sizes(false).0, "{target}");
+        let is_largest = |shape: &Case| {
+            shape.vgprs == family.files.max_vgprs && shape.lds_bytes == family.lds.max_bytes
+        };
+        assert_eq!(
+            sets[0]
+                .shapes
+                .iter()
+                .filter(|shape| is_largest(shape))
+                .count(),
+            family.wave_sizes.len(),
+            "{target}"
+        );
+        let names = Vec::from_iter(sets.iter().map(|set| set.name));
+        assert_eq!(
+            names,
+            ["sizes", "traps", "requests", "groups", "queues", "code"],
+            "{target}"
+        );
+    }
+}

@@ -1,7 +1,7 @@
 //! The TOML file that holds a case, with the model and the handler that it was found on.
 
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow};
 use cwsr_emulator::{Case, CaseError, Model};
@@ -13,8 +13,8 @@ use toml::de::{DeTable, DeValue};
 use crate::handler::{Handler, Origin};
 use crate::{files, style, text};
 
-/// The format that is written. A file without `version` is of the first.
-const VERSION: u32 = 1;
+/// The format that is written. It has all keys of the first, with the same meanings.
+const VERSION: u32 = 2;
 /// Parsed TOML can take a hundred times the room of its text. Saved cases have a few KiB.
 const MAX_BYTES: usize = 1 << 20;
 
@@ -26,6 +26,7 @@ pub struct CaseFile {
     pub copy: Option<Origin>,
     /// Of the handler's words.
     pub sha256: Option<String>,
+    pub second_level: Option<StoredSecondLevel>,
     name: String,
     text: String,
 }
@@ -46,25 +47,68 @@ struct StoredHandler {
     sha256: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     copy: Option<Origin>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    second_level: Option<StoredSecondLevel>,
 }
 
-/// The text of a case file, under a comment that says what it shows. `copy` is the handler as it
-/// is kept beside that file.
+/// The second level that a case was found with.
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct StoredSecondLevel {
+    pub path: PathBuf,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub symbol: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sha256: Option<String>,
+    /// For where `path` is not to be had.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub copy: Option<PathBuf>,
+}
+
+/// The two levels as they are kept beside a case file.
+#[derive(Clone, Default)]
+pub struct Copies {
+    pub first: Option<Origin>,
+    pub second: Option<Origin>,
+}
+
+impl StoredSecondLevel {
+    fn of(handler: &Handler, copy: Option<Origin>) -> Option<StoredSecondLevel> {
+        let (Origin::File { path, array, .. }, copy) = lasting(handler, copy) else {
+            return None;
+        };
+        Some(StoredSecondLevel {
+            path,
+            symbol: array,
+            sha256: Some(handler.digest()),
+            copy: copy.and_then(|copy| copy.files().first().cloned()),
+        })
+    }
+}
+
+/// The origin to store and its copy. The copy takes the place of one that cannot be read again.
+fn lasting(handler: &Handler, copy: Option<Origin>) -> (Origin, Option<Origin>) {
+    match copy {
+        Some(copy) if !handler.origin.can_be_read_again() => (copy, None),
+        copy => (handler.origin.absolute(), copy),
+    }
+}
+
+/// The text of a case file, under a comment that says what it shows.
 pub fn to_text(
     comment: &str,
     case: &Case,
     model: &Model,
     handler: &Handler,
-    copy: Option<Origin>,
+    copies: Copies,
 ) -> Result<String> {
-    let (origin, copy) = match copy {
-        Some(copy) if !handler.origin.can_be_read_again() => (copy, None),
-        copy => (handler.origin.absolute(), copy),
-    };
+    let (origin, copy) = lasting(handler, copies.first);
     let handler = StoredHandler {
         origin,
         copy,
         sha256: handler.digest(),
+        second_level: (handler.second_level.as_ref())
+            .and_then(|second| StoredSecondLevel::of(second, copies.second)),
     };
     let body = toml::to_string(&Stored {
         version: VERSION,
@@ -79,12 +123,14 @@ impl CaseFile {
     pub fn read(path: &Path) -> Result<CaseFile> {
         let mut file = CaseFile::parse(files::display_name(path), &files::read(path)?)?;
         // A case and the handler beside it can then be moved together.
-        for named in file
+        let first = file
             .origin
             .iter_mut()
             .chain(&mut file.copy)
-            .flat_map(Origin::paths_mut)
-        {
+            .flat_map(Origin::paths_mut);
+        let second = (file.second_level.iter_mut())
+            .flat_map(|second| second.copy.iter_mut().chain([&mut second.path]));
+        for named in first.chain(second) {
             *named = path.parent().unwrap_or(Path::new("")).join(&named);
         }
         Ok(file)
@@ -117,8 +163,9 @@ impl CaseFile {
         if let Some(value) = table.get_mut().remove("version") {
             let span = value.span();
             let version: u32 = take(value).map_err(pointed)?;
-            if version != VERSION {
-                let problem = format!("this cwsr reads cases of version {VERSION}, not {version}");
+            if !(1..=VERSION).contains(&version) {
+                let problem =
+                    format!("this cwsr reads cases of versions 1 to {VERSION}, not {version}");
                 return Err(point(&name, &text, Some(span), &problem));
             }
         }
@@ -135,6 +182,14 @@ impl CaseFile {
         };
         let sha256 = remove("sha256").map(take).transpose().map_err(pointed)?;
         let copy = remove("copy").map(take).transpose().map_err(pointed)?;
+        let second_level = remove("second_level")
+            .map(take)
+            .transpose()
+            .map_err(pointed)?;
+        // A table with nothing but a second level leaves the first to the command line.
+        handler.take_if(|keys| {
+            second_level.is_some() && keys.get_ref().as_table().is_some_and(|it| it.is_empty())
+        });
         // serde reads a tagged table whole, and so loses the places of its keys.
         let heading = handler.as_ref().map(Spanned::span);
         let origin = (handler.map(take).transpose())
@@ -146,6 +201,7 @@ impl CaseFile {
             origin,
             copy,
             sha256,
+            second_level,
             name,
             text,
         })
@@ -222,20 +278,25 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_kept_files_of_version_1_are_as_cases_are_saved() {
-        for text in [
-            include_str!("../tests/data/cases/version-1.toml"),
-            include_str!("../tests/data/cases/version-1-gfx12.1.toml"),
+    fn the_kept_files_of_each_version_are_as_cases_are_saved() {
+        for (version, text) in [
+            (1, include_str!("../tests/data/cases/version-1.toml")),
+            (
+                1,
+                include_str!("../tests/data/cases/version-1-gfx12.1.toml"),
+            ),
+            (VERSION, include_str!("../tests/data/cases/version-2.toml")),
         ] {
             let file = CaseFile::parse("kept".into(), text.as_bytes()).unwrap();
             let stored = Stored {
-                version: VERSION,
+                version,
                 case: &file.case,
                 model: &file.model.unwrap(),
                 handler: StoredHandler {
                     origin: file.origin.unwrap(),
                     sha256: file.sha256.unwrap(),
                     copy: file.copy,
+                    second_level: file.second_level,
                 },
             };
             assert_eq!(

@@ -36,16 +36,21 @@ pub fn save_cases(directory: &Path, handler: &Handler, verification: &Verificati
     }
     create(directory)?;
     let is_builtin = matches!(handler.origin, Origin::Builtin { .. });
-    let copy = (!is_builtin)
-        .then(|| keep(directory, handler))
-        .transpose()?;
+    let copies = case_file::Copies {
+        first: (!is_builtin)
+            .then(|| keep(directory, handler))
+            .transpose()?,
+        second: (handler.second_level.as_ref())
+            .map(|second| keep(directory, second))
+            .transpose()?,
+    };
     let save = |name: &str, message: &str, case: &Case, model: &Model| {
         let text = case_file::to_text(
             &format!("{name}: {message}"),
             case,
             model,
             handler,
-            copy.clone(),
+            copies.clone(),
         )?;
         files::write(&case_path(directory, name), text.as_bytes())
     };

@@ -10,49 +10,99 @@ use crate::handler::{Handler, Origin};
 use crate::log::Log;
 use crate::{files, text};
 
-/// Loads `FILE` or `FILE:SYMBOL` for a target.
-///
-/// The file may be in any input format, or be a program or library for the host. In such a file the
-/// symbol is ROCr's for the target, unless one is named. In a C header, it names an array.
-pub fn load(argument: &Path, target: Target, log: &mut Log) -> Result<Handler> {
-    let (path, symbol) = split(argument);
-    let origin = |path, array: Option<&str>| Origin::File {
-        path,
-        array: array.map(str::to_owned),
-        target: Some(target.to_string()),
-        defines: Vec::new(),
-    };
-    let name = files::display_name(&path);
-    let bytes = files::read(&path)?;
-    if !elf::is_elf(&bytes) || (symbol.is_none() && elf::is_for_gpu(&bytes)) {
-        let handler = origin(path, symbol).load_file(&bytes, log)?;
-        ensure!(
-            symbol.is_none() || handler.header.is_some(),
-            "{name} has no symbols: it is neither an ELF nor a C header"
-        );
-        return Ok(handler);
+/// A file that has a second level for one target or for several. A pipe can be read only once.
+pub struct SecondLevelFile {
+    path: PathBuf,
+    symbol: Option<String>,
+    bytes: Vec<u8>,
+}
+
+impl SecondLevelFile {
+    /// Reads `FILE` or `FILE:SYMBOL`.
+    ///
+    /// The file may be in any input format, or be a program or library for the host. In such a file
+    /// the symbol is ROCr's for the target, unless one is named. In a C header, it names an array.
+    pub fn open(argument: &Path) -> Result<SecondLevelFile> {
+        let (path, symbol) = split(argument);
+        SecondLevelFile::read(&path, symbol)
     }
-    let symbol = symbol.unwrap_or(rocr_symbol(target));
-    let words = elf::read_symbol(&bytes, symbol)
-        .and_then(|words| {
-            words.context(
-                "there is no such symbol; the file may be stripped, or older than the chip",
-            )
+
+    pub fn read(path: &Path, symbol: Option<&str>) -> Result<SecondLevelFile> {
+        Ok(SecondLevelFile {
+            bytes: files::read(path)?,
+            path: path.to_owned(),
+            symbol: symbol.map(str::to_owned),
         })
-        .with_context(|| format!("cannot read {} from {name}", text::excerpt(symbol)))?;
-    let description = format!("{name}:{symbol}");
-    Ok(Handler {
-        words,
-        target,
-        array: target.into(),
-        matches_header: None,
-        image: None,
-        header: None,
-        origin: Origin::Memory {
-            description,
+    }
+
+    /// Puts the second level for a handler's chip above that handler.
+    pub fn attach(&self, first: &mut Handler, log: &mut Log) -> Result<()> {
+        let context = || format!("there is no second level for {}", first.array);
+        first.second_level = Some(Box::new(
+            self.load(first.target, log).with_context(context)?,
+        ));
+        Ok(())
+    }
+
+    /// Takes out the handlers for whose chips the file has nothing, and gives their names with the
+    /// reasons. Fails if that leaves none.
+    pub fn attach_to_each(
+        &self,
+        handlers: &mut Vec<Handler>,
+        log: &mut Log,
+    ) -> Result<Vec<(String, String)>> {
+        let mut lacking = Vec::new();
+        handlers.retain_mut(|handler| {
+            let error = self.attach(handler, log).err();
+            lacking.extend(error.map(|error| (handler.array.to_string(), error)));
+            handler.second_level.is_some()
+        });
+        if handlers.is_empty() && !lacking.is_empty() {
+            return Err(lacking.swap_remove(0).1);
+        }
+        Ok(lacking
+            .into_iter()
+            .map(|(name, error)| (name, format!("{error:#}")))
+            .collect())
+    }
+
+    /// Its origin has the symbol, if the user named one, in the place of an array.
+    pub fn load(&self, target: Target, log: &mut Log) -> Result<Handler> {
+        let (bytes, symbol) = (&self.bytes, self.symbol.as_deref());
+        let origin = Origin::File {
+            path: self.path.clone(),
+            array: self.symbol.clone(),
+            target: Some(target.to_string()),
             defines: Vec::new(),
-        },
-    })
+        };
+        let name = files::display_name(&self.path);
+        if !elf::is_elf(bytes) || (symbol.is_none() && elf::is_for_gpu(bytes)) {
+            let handler = origin.load_file(bytes, log)?;
+            ensure!(
+                symbol.is_none() || handler.header.is_some(),
+                "{name} has no symbols: it is neither an ELF nor a C header"
+            );
+            return Ok(handler);
+        }
+        let symbol = symbol.unwrap_or(rocr_symbol(target));
+        let words = elf::read_symbol(bytes, symbol)
+            .and_then(|words| {
+                words.context(
+                    "there is no such symbol; the file may be stripped, or older than the chip",
+                )
+            })
+            .with_context(|| format!("cannot read {} from {name}", text::excerpt(symbol)))?;
+        Ok(Handler {
+            words,
+            target,
+            array: target.into(),
+            matches_header: None,
+            image: None,
+            header: None,
+            origin,
+            second_level: None,
+        })
+    }
 }
 
 /// Cuts at the last colon before which a file's name ends. Both a path and a C++ name may have more.

@@ -27,6 +27,8 @@ pub struct Handler {
     /// The whole header, if the words were read from one.
     pub header: Option<Header>,
     pub origin: Origin,
+    /// The handler that it jumps to, if the user has given one.
+    pub second_level: Option<Box<Handler>>,
 }
 
 impl Handler {
@@ -49,7 +51,11 @@ impl Handler {
     }
 
     pub fn program(&self) -> Result<Program, ProgramError> {
-        Program::for_revision(self.target, self.revision(), &self.words)
+        let first = Program::for_revision(self.target, self.revision(), &self.words)?;
+        match &self.second_level {
+            Some(second) => first.with_second_level(&second.words),
+            None => Ok(first),
+        }
     }
 
     /// What to tell the user if the array is for a chip whose errata the model lacks.
@@ -78,6 +84,7 @@ impl Handler {
             image: Some(image),
             header: None,
             origin,
+            second_level: None,
         }
     }
 }

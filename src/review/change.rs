@@ -254,6 +254,7 @@ impl<'a> Change<'a> {
             image: image.cloned(),
             header: None,
             origin,
+            second_level: None,
         })
     }
 

@@ -10,8 +10,10 @@ use super::change::{Change, Comparison};
 use crate::decoded::DecodedHandler;
 use crate::handler::Handler;
 
+use crate::log::Log;
 use crate::run::Run;
 use crate::saved::{self, SavedFailure};
+use crate::second_level::SecondLevelFile;
 use crate::status::Status;
 use crate::verification::Verification;
 
@@ -25,6 +27,8 @@ pub struct Settings<'a> {
     pub tries_switches: bool,
     pub options: &'a Options,
     pub verify: &'a Verifier,
+    /// It runs above both sides.
+    pub second_level: Option<&'a SecondLevelFile>,
 }
 
 pub struct Trial {
@@ -100,10 +104,10 @@ impl Trial {
             return Ok(None);
         };
         let name = change.array.as_str();
-        let mut after = Side::new(handler, out.join(name))?;
+        let mut after = Side::new(handler, settings, out.join(name))?;
         let before = change
             .old_handler()
-            .map(|old| Side::new(old, out.join(format!("{name}-old"))));
+            .map(|old| Side::new(old, settings, out.join(format!("{name}-old"))));
         let mut before = before.transpose()?;
 
         // Both sides draw the same cases.
@@ -279,7 +283,10 @@ enum Retry {
 }
 
 impl Side {
-    fn new(handler: Handler, directory: PathBuf) -> Result<Side> {
+    fn new(mut handler: Handler, settings: &Settings, directory: PathBuf) -> Result<Side> {
+        if let Some(file) = settings.second_level {
+            file.attach(&mut handler, &mut Log::silent())?;
+        }
         let program = handler.program()?;
         Ok(Side {
             handler,

@@ -59,6 +59,18 @@ fn a_saved_case_of_version_1_keeps_its_meaning() {
 }
 
 #[test]
+fn a_saved_case_of_version_2_keeps_its_meaning() {
+    let file = repository("tests/data/cases/version-2.toml");
+    let told = Sandbox::new()
+        .cwsr("replay")
+        .arg(file)
+        .exits(0)
+        .quietly()
+        .stdout;
+    insta::assert_snapshot!(told[told.find("case:").unwrap()..]);
+}
+
+#[test]
 fn the_examples_of_the_reference_pass() {
     let page = fs::read_to_string(repository("docs/cases.md")).unwrap();
     let examples: Vec<_> = page
@@ -82,7 +94,11 @@ fn the_reference_names_every_key_and_value() {
     for wrong in [
         "x = 1",
         "scenario = 'x'",
+        "values = 'x'",
         "model.x = 1",
+        "handler.second_level.x = 1",
+        "preemption = [{ pins = [{ x = 1 }] }]",
+        "preemption = [{ events = [{ during = 'x' }] }]",
         "handler.from = 'x'",
         "handler = { from = 'file', x = 1 }",
         "handler = { from = 'kernel', x = 1 }",
@@ -149,7 +165,7 @@ fn a_mistake_is_refused_at_its_line() {
     let mut refusals = String::new();
     for case in [
         "",
-        "version = 2\nnew_key = 1",
+        "version = 3\nnew_key = 1",
         "waves = 2\nwavs = 3",
         "waves = \"two\"",
         "waves = 2\nwaves = 3",

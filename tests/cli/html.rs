@@ -21,7 +21,7 @@ fn page(case: &str, bugs: &[Bug], code: i32) -> String {
 }
 
 #[track_caller]
-fn assert_has(page: &str, parts: &[&str]) {
+pub fn assert_has(page: &str, parts: &[&str]) {
     for part in parts {
         assert!(page.contains(part), "the page has no {part:?}");
     }
@@ -29,7 +29,7 @@ fn assert_has(page: &str, parts: &[&str]) {
 
 /// Nothing runs, nothing is fetched, and every link leads to a place in the page.
 #[track_caller]
-fn assert_inert(page: &str) {
+pub fn assert_inert(page: &str) {
     for part in ["<script", "<img", "<link", "url(", "\x1b"] {
         assert!(!page.contains(part), "the page has {part:?}");
     }

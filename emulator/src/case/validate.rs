@@ -402,6 +402,12 @@ impl Validator<'_> {
             model,
         } = *self;
         require!(
+            !model.assumes(Assumption::NoHostTraps),
+            key,
+            "the assumption `{}` rules this out",
+            Assumption::NoHostTraps
+        );
+        require!(
             !case.traps_off,
             key,
             "a wave whose traps are off takes no host trap"

@@ -100,7 +100,7 @@ impl Checker<'_> {
         self.may_drop(SNAPSHOTS_ON)
     }
 
-    fn has_snapshot(&self) -> bool {
+    pub(super) fn has_snapshot(&self) -> bool {
         self.account()
             .state
             .registers
@@ -300,15 +300,17 @@ impl Checker<'_> {
             && (!has_snapshot || self.may_drop_snapshot())
     }
 
-    /// A host trap that has a mark of its own is served only by the entry that had the mark.
     pub(super) fn consume_samples(&mut self) {
+        self.consume_host_trap();
+        let snapshot = self.family.roles.perf_snapshot;
+        self.account_mut().state.registers.set_all(snapshot, false);
+    }
+
+    /// A host trap that has a mark of its own is served only by the entry that had the mark.
+    pub(super) fn consume_host_trap(&mut self) {
         let (family, account) = (self.family, &mut self.ledger.waves[self.wave]);
         account.state.requests.host_trap &=
             family.traps.host_mark != 0 && !account.entry.has_host_trap;
-        account
-            .state
-            .registers
-            .set_all(family.roles.perf_snapshot, false);
     }
 
     pub(super) fn require_report_allowed(&mut self, verb: &str) -> Result<(), Abort> {

@@ -1,4 +1,4 @@
-//! Checks the jump to the second level, and stands in for that.
+//! Checks the jump to the second level, and stands in for that unless there is a real one.
 
 use super::checker::Checker;
 use super::difference;
@@ -37,7 +37,10 @@ impl Checker<'_> {
         self.require_report_allowed("calls the second level")?;
         self.compare_inputs();
         self.compare_wave(Receiver::SecondLevel);
-        self.stand_in();
+        match self.environment.program.second_level_entry() {
+            Some(entry) => self.enter_second_level(entry),
+            None => self.stand_in(),
+        }
         Ok(Happening::HandedOver)
     }
 
@@ -111,10 +114,18 @@ impl Checker<'_> {
         } else {
             0
         };
+        // With a real second level, what counts is that the shader gets such state back.
+        let is_real = environment.program.second_level_entry().is_some();
+        let open = |mask: u32| mask * u32::from(is_real);
         let above = self.word_above(state.pc) | carried_in(high).0;
         let mut inputs = vec![
             (TRAP_PC, "the PC", state.pc.low(), u32::MAX),
-            (high, "the PC and trap id", above, !rewind),
+            (
+                high,
+                "the PC and trap id",
+                above,
+                !rewind & !open(carried_in(high).1),
+            ),
         ];
         if let Some((slot, shift)) = hand_over.debug_flag {
             inputs.push((
@@ -124,7 +135,7 @@ impl Checker<'_> {
                 1 << shift,
             ));
             let (replay, mask) = carried_in(slot);
-            inputs.push((slot, "the XNACK state", replay, mask));
+            inputs.push((slot, "the XNACK state", replay, mask & !open(mask)));
         }
         if let Some(slot) = hand_over.state {
             let (found, scc) = (
@@ -179,6 +190,9 @@ impl Checker<'_> {
                 0 => self.observation.report(fault),
                 _ => self.observation.report_unless_astray(fault),
             }
+            self.hardware.waves[wave]
+                .scalars
+                .set(slot, found.merge(expected, mask));
         }
     }
 }

@@ -4,7 +4,7 @@ use super::inputs::Inputs;
 use super::shader::ShaderState;
 use crate::family::Allocation;
 use crate::hardware::Barriers;
-use crate::value::Cells;
+use crate::value::{Cells, Value};
 use crate::vocabulary::{Author, BarrierId, Fault, Input, InputKind, Site};
 
 #[derive(Clone, Debug)]
@@ -36,6 +36,23 @@ pub(crate) struct Account {
     /// One was pending at a save, and may or may not come back.
     pub(super) has_dropped_host_trap: bool,
     pub evidence: Evidence,
+    pub(super) call: Call,
+}
+
+/// A wave's latest visit to a real second level.
+#[derive(Clone, Copy, Debug, Default, Hash)]
+pub(super) struct Call {
+    /// The ttmp that both levels use, as the first left it.
+    pub shared: Value,
+    /// The first level has passed on all that it took out of registers.
+    pub has_carried_state: bool,
+    pub was_halted: bool,
+    pub has_host_trap: bool,
+    /// The causes that have been sent to the host, and the last instruction to send any.
+    pub reported: u32,
+    pub interrupt: Option<Site>,
+    /// The true PC of a parked wave, with the run of the shader that it belongs to.
+    pub parked: Option<(u32, Value)>,
 }
 
 /// What a wave came into the handler for. A relaunch has none of it.
@@ -88,6 +105,7 @@ impl Ledger {
             entry: Entry::default(),
             has_dropped_host_trap: false,
             evidence: Evidence::default(),
+            call: Call::default(),
         };
         Ledger {
             waves: (0..inputs.case.wave_count()).map(account).collect(),

@@ -11,10 +11,12 @@ mod difference;
 mod dispatch;
 mod hand_over;
 mod inputs;
+mod interrupt;
 mod ledger;
 mod owed;
 mod record;
 mod resume;
+mod second_level;
 mod shader;
 
 pub(crate) use checker::Checker;

@@ -210,7 +210,7 @@ impl Checker<'_> {
         }
     }
 
-    fn holder(&self) -> Holder {
+    pub(super) fn holder(&self) -> Holder {
         let has_snapshot = self
             .account()
             .state

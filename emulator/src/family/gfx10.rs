@@ -153,6 +153,21 @@ pub(super) const GFX10_3: Family = Family {
             carried: &[],
             ..gfx12::GFX12.traps.hand_over
         },
+        runtime: Runtime {
+            launch_ttmps: &[
+                (ttmp(8), u32::MAX),
+                (ttmp(9), u32::MAX),
+                (ttmp(10), u32::MAX),
+                (ttmp(11), 0x3F),
+            ],
+            parking: Some(Parking {
+                low: ttmp(7),
+                high: ttmp(11),
+                high_shift: 7,
+            }),
+            skips_exports: State.bit(18),
+            enable_wave_end: Bits::NONE,
+        },
     },
     handshake: Handshake::Counted,
     barriers: BarrierDesign::Single,

@@ -121,6 +121,20 @@ pub(super) const GFX12: Family = Family {
             debug_flag: Some((ttmp(11), 23)),
             carried: &[carried(SchedMode.bits(3), ttmp(1), 26)],
         },
+        runtime: Runtime {
+            launch_ttmps: &[
+                (ttmp(7), u32::MAX),
+                (ttmp(8), u32::MAX >> 1),
+                (ttmp(9), u32::MAX),
+            ],
+            parking: Some(Parking {
+                low: ttmp(10),
+                high: ttmp(11),
+                high_shift: 7,
+            }),
+            skips_exports: Bits::NONE,
+            enable_wave_end: TrapControl.bit(8),
+        },
     },
     handshake: Handshake::Returned,
     barriers: BarrierDesign::Split {
@@ -237,6 +251,10 @@ pub(super) const GFX12_1: Family = Family {
                 carried(Replay.bit(18), ttmp(11), 22),
             ],
             ..GFX12.traps.hand_over
+        },
+        runtime: Runtime {
+            parking: None,
+            ..GFX12.traps.runtime
         },
         ..GFX12.traps
     },

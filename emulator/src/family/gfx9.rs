@@ -253,6 +253,16 @@ pub(super) const GFX8: Family = Family {
             debug_flag: None,
             carried: &[],
         },
+        runtime: Runtime {
+            launch_ttmps: &[
+                (TBA, u32::MAX),
+                (TBA.plus(1), u32::MAX),
+                (TMA, u32::MAX),
+                (TMA.plus(1), u32::MAX),
+            ],
+            parking: None,
+            ..GFX9.traps.runtime
+        },
         ..GFX9.traps
     },
     counters: Counters::Combined {

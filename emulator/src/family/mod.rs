@@ -12,8 +12,8 @@ mod record;
 pub(crate) use catalogue::{CANONICAL_TARGET, revisions};
 pub(crate) use description::{
     BarrierDesign, CodeAtPc, Counters, Descriptor, Dispatch, ExtraVgprs, FIRST_WAVE_BIT, Family,
-    Handshake, ReplayRule, Resource, Rewind, Saved, Scope, Sgprs, TMA_OFFSET_BYTES, TRAP_PC,
-    status,
+    Handshake, Parking, ReplayRule, Resource, Rewind, Saved, Scope, Sgprs, TMA_OFFSET_BYTES,
+    TRAP_PC, status,
 };
 pub(crate) use encodings::{CODE_WINDOW_WORDS, Code, Encoding, WORDS_BEFORE};
 pub(crate) use hazards::{Link, sort};

@@ -90,6 +90,12 @@ impl Allocation {
 pub struct RecordLayout {
     /// How many VGPRs it holds, from offset 0. Shared VGPRs and AccVGPRs follow them.
     pub vgprs: u32,
+    /// How many shared VGPRs it holds, of 32 lanes each.
+    pub shared_vgprs: u32,
+    /// How many AccVGPRs it holds.
+    pub acc_vgprs: u32,
+    /// Whether it holds the ttmps.
+    pub has_ttmps: bool,
     /// Where s0 is.
     pub sgprs_bytes: u32,
     /// Where the hardware registers are.
@@ -115,6 +121,9 @@ impl RecordLayout {
         );
         RecordLayout {
             vgprs: allocation.vgprs,
+            shared_vgprs: allocation.shared_vgprs,
+            acc_vgprs: allocation.acc_vgprs,
+            has_ttmps: family.record.has_ttmps,
             sgprs_bytes,
             hardware_bytes,
             ttmps_bytes: hardware_bytes.wrapping_add_signed(family.record.ttmps_bytes),

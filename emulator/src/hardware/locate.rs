@@ -295,8 +295,11 @@ impl Core<'_> {
         is_store: bool,
         words: u32,
     ) -> Result<(), Abort> {
-        let record = &self.wave.memory.record;
+        let (record, program) = (&self.wave.memory.record, self.environment.program);
         if !address.is_lds {
+            if program.offset_in_second_level(self.site).is_some() {
+                return Err(self.unmodelled(" on the runtime's memory"));
+            }
             let may_be_long =
                 !is_store && self.family.memory.tolerates_long_loads && record.size_bytes != 0;
             if may_be_long

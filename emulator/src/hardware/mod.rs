@@ -33,5 +33,5 @@ pub(crate) use recorder::Recorder;
 pub use recorder::{Counts, Coverage, Gap};
 pub(crate) use scalars::Scalars;
 pub(crate) use state::Hardware;
-pub(crate) use system::{Effect, barrier_id};
+pub(crate) use system::{Effect, IDENTIFIER, barrier_id};
 pub(crate) use wave::{Launch, RegisterFile, Wave};

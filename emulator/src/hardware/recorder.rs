@@ -62,16 +62,22 @@ pub struct Coverage(Vec<u8>);
 impl Coverage {
     /// The instructions and branch directions that nothing reached.
     pub fn gaps(&self, program: &Program) -> Vec<(Site, Gap)> {
+        self.gaps_among(program, program.instructions())
+    }
+
+    /// The same for the second level.
+    pub fn second_level_gaps(&self, program: &Program) -> Vec<(Site, Gap)> {
+        self.gaps_among(program, program.second_level_instructions())
+    }
+
+    fn gaps_among(&self, program: &Program, sites: impl Iterator<Item = Site>) -> Vec<(Site, Gap)> {
         let gap = |site| match program.is_conditional_branch(site) {
             _ if !self.has(site, Mark::Ran) => Some(Gap::NeverRan),
             true if !self.has(site, Mark::Taken) => Some(Gap::NeverTaken),
             true if !self.has(site, Mark::NotTaken) => Some(Gap::AlwaysTaken),
             _ => None,
         };
-        program
-            .instructions()
-            .filter_map(|site| Some((site, gap(site)?)))
-            .collect()
+        sites.filter_map(|site| Some((site, gap(site)?))).collect()
     }
 
     /// The instructions that gave rise to a warning.

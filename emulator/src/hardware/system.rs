@@ -9,6 +9,8 @@ use crate::vocabulary::{
     Abort, BarrierCounts, BarrierId, Bits, Check, Happening, Hwreg, MAX_BLOCKS, Site, Slot,
 };
 
+/// The answer to a message that asks for the doorbell or another id.
+pub(crate) const IDENTIFIER: u64 = 1;
 const SCC: Destination = Destination::register(Slot::SCC, false);
 
 /// What an instruction did that the rest of the machine has to know.
@@ -279,7 +281,7 @@ impl Core<'_> {
 
     fn ask(&mut self, destination: Destination, message: Message) -> Effect {
         let (value, effect) = match message {
-            Message::Identifier | Message::Interrupt => (Value::of(1), Effect::None),
+            Message::Identifier | Message::Interrupt => (Value::of(IDENTIFIER), Effect::None),
             Message::Clock => (self.tick(), Effect::None),
             Message::Tma => (
                 self.view()
@@ -315,7 +317,7 @@ impl Core<'_> {
                 Effect::AskedForRecord(Destination::EXEC)
             }
             _ => {
-                self.write_fresh(Destination::EXEC, Value::of(1));
+                self.write_fresh(Destination::EXEC, Value::of(IDENTIFIER));
                 Effect::None
             }
         }

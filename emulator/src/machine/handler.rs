@@ -165,7 +165,8 @@ impl<'a> Machine<'a> {
         effect: Effect,
         recorder: &mut Recorder,
     ) -> Result<(), Abort> {
-        let phase = self.phase(wave);
+        let (phase, program) = (self.phase(wave), self.environment.program);
+        let is_second_level = |site| program.offset_in_second_level(site).is_some();
         match effect {
             Effect::None => {}
             Effect::Read(field) if field.register == Hwreg::Flags => {
@@ -186,13 +187,13 @@ impl<'a> Machine<'a> {
             }
             Effect::ChangedShared => self.wake_all(),
             Effect::AllocationRefused => self.visits[wave].refusals += 1,
-            Effect::Interrupted(payload) => recorder.tell(
-                wave,
-                Some(site),
-                Happening::Interrupted {
-                    payload: payload.sample() as u32,
-                },
-            ),
+            Effect::Interrupted(payload) => {
+                if is_second_level(site) {
+                    self.checker(wave, site).interrupted(payload);
+                }
+                let payload = payload.sample() as u32;
+                recorder.tell(wave, Some(site), Happening::Interrupted { payload });
+            }
             Effect::AskedForRecord(destination) => {
                 self.checker(wave, site)
                     .asked_for_record(destination, phase == Phase::Restoring)?;
@@ -203,6 +204,13 @@ impl<'a> Machine<'a> {
             }
             Effect::LeftImage(operand, target) => {
                 let what = self.checker(wave, site).jumped_out(operand, target)?;
+                if !is_second_level(self.hardware.waves[wave].pc) {
+                    self.visits[wave].phase = Phase::Shader;
+                }
+                recorder.tell(wave, Some(site), what);
+            }
+            Effect::Returned { target, .. } if is_second_level(site) => {
+                let what = self.checker(wave, site).left_second_level(target);
                 self.visits[wave].phase = Phase::Shader;
                 recorder.tell(wave, Some(site), what);
             }

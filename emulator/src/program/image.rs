@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use cwsr_isa::{Format, Instruction, Target, decode};
+use cwsr_isa::{Format, HardwareRegister, Instruction, Target, decode};
 
 use super::fast_forms::{self, FastOp};
 use super::op::{Condition, Direction, Kind, Op, System};
@@ -71,6 +71,31 @@ impl Program {
         Ok(program)
     }
 
+    /// Adds a second-level handler, which runs where a case has one, in place of the stand-in. Its
+    /// sites follow those of the first level.
+    pub fn with_second_level(mut self, words: &[u32]) -> Result<Program, ProgramError> {
+        self.words.truncate(self.first_level_words);
+        self.ops.truncate(self.first_level_words);
+        self.fast_ops.truncate(self.first_level_words);
+        let gap = Site(self.first_level_words as u32);
+        self.words.push(0);
+        self.ops.push(UNKNOWN);
+        self.fast_ops
+            .push(fast_forms::lower(self.family, &UNKNOWN, "", gap, &(0..0)));
+        self.append(words)?;
+        Ok(self)
+    }
+
+    /// The second level's first instruction, if there is a real one.
+    pub fn second_level_entry(&self) -> Option<Site> {
+        (self.words.len() > self.first_level_words).then(|| Site(self.first_level_words as u32 + 1))
+    }
+
+    /// The offset in words of `site` in the second level, if it is there.
+    pub fn offset_in_second_level(&self, site: Site) -> Option<usize> {
+        site.index().checked_sub(self.second_level_entry()?.index())
+    }
+
     fn append(&mut self, words: &[u32]) -> Result<(), ProgramError> {
         match words.len() {
             0 => return Err(ProgramError::Empty),
@@ -116,6 +141,11 @@ impl Program {
     /// Whether the chip has dynamic VGPRs that the model lacks.
     pub fn has_unmodelled_dynamic_vgprs(&self) -> bool {
         self.family.roles.dynamic.exists() && !self.can_be_dynamic()
+    }
+
+    /// Whether shaders have barriers whose state is saved. If not, the only one is the handler's.
+    pub fn has_split_barriers(&self) -> bool {
+        self.family.has_split_barriers()
     }
 
     /// Whether a switch can change anything on the image's chip.
@@ -166,15 +196,26 @@ impl Program {
         constants
     }
 
-    /// Every instruction from the first word on, without the padding at the end.
+    /// Every instruction of the first level, without the padding at the end.
     pub fn instructions(&self) -> impl Iterator<Item = Site> {
+        self.instructions_in(0..self.first_level_words)
+    }
+
+    /// The same for the second level.
+    pub fn second_level_instructions(&self) -> impl Iterator<Item = Site> {
+        self.instructions_in(self.first_level_words + 1..self.words.len())
+    }
+
+    fn instructions_in(&self, image: Range<usize>) -> impl Iterator<Item = Site> {
+        let start = Site(image.start as u32);
         let is_padding = |&index: &usize| {
             self.words[index] == 0 || matches!(self.ops[index].kind, Kind::Padding)
         };
-        let end = (0..self.first_level_words)
+        let end = image
+            .clone()
             .rfind(|index| !is_padding(index))
             .map_or(0, |last| last + 1);
-        std::iter::successors(Some(Site(0)), |site| {
+        std::iter::successors(Some(start), |site| {
             Some(Site(site.0 + self.ops.get(site.index())?.size_words))
         })
         .take_while(move |site| site.index() < end)
@@ -186,7 +227,10 @@ impl Program {
         match place {
             Place::Scalar { number, .. } => family.scalar_name(Slot(number)),
             Place::Hardware { id, .. } => family.registers.with_id(id).map_or_else(
-                || place.to_string(),
+                || {
+                    HardwareRegister::by_id(family.target, id)
+                        .map_or(format!("hwreg({id})"), |it| it.name().to_owned())
+                },
                 |role| family.registers[role].name.to_owned(),
             ),
             _ => place.to_string(),

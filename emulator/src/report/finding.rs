@@ -57,7 +57,10 @@ impl Finding {
             .stable_words(site)
             .iter()
             .flat_map(|word| word.to_le_bytes());
-        let digest = xxhash_rust::xxh3::xxh3_64(&cause.bytes().chain(words).collect::<Vec<u8>>());
+        // The two levels have many instructions in common.
+        let level = program.offset_in_second_level(site).map(|_| 2);
+        let bytes: Vec<u8> = cause.bytes().chain(words).chain(level).collect();
+        let digest = xxhash_rust::xxh3::xxh3_64(&bytes);
         Finding {
             id: format!("{}-{:08x}", check.kind(), digest as u32),
             kind: check.kind(),

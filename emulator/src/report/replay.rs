@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::finding::{Finding, number};
 use crate::case::{Case, CaseError};
-use crate::family::RecordLayout;
+use crate::family::{Allocation, RecordLayout};
 use crate::hardware::{Counts, Coverage, simd_of};
 use crate::machine::Machine;
 use crate::program::Program;
@@ -165,6 +165,21 @@ impl<'a> Replay<'a> {
                 .hardware
                 .read(&self.machine().environment, place)
                 .map(|value| value.word()),
+        }
+    }
+
+    /// The place as steps have it, where several are one word: VCC may be two of the SGPRs, and
+    /// the halves of a wave have the same lanes of a shared VGPR.
+    pub fn resolve(&self, place: Place) -> Place {
+        let (family, allocation) = (self.machine().family, self.machine().layout.allocation);
+        match place {
+            Place::Scalar { wave, number } => (family.place_of(Slot(number), allocation.sgprs))
+                .map_or(place, |slot| Place::scalar(wave, slot)),
+            Place::Vgpr { wave, .. } if allocation.shared_vgprs != 0 => (allocation.word_of(place))
+                .map_or(place, |word| {
+                    Allocation::place(wave, allocation.register_at(word))
+                }),
+            _ => place,
         }
     }
 

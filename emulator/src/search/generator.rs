@@ -465,7 +465,9 @@ mod tests {
         let plain = Model::default();
         let other = Model {
             block_size: BlockSize::ThirtyTwo,
-            assume: Assumption::ALL.iter().copied().collect(),
+            assume: (Assumption::ALL.iter().copied())
+                .filter(|&it| it != Assumption::NoHostTraps)
+                .collect(),
             ..Model::default()
         };
         for family in Target::ALL.iter().flat_map(|&target| revisions(target)) {

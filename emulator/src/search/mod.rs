@@ -10,6 +10,7 @@ mod options;
 mod orders;
 mod prove;
 mod runner;
+mod second_level;
 mod shrink;
 #[cfg(test)]
 #[path = "../../tests/emulator/source.rs"]

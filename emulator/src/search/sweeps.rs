@@ -3,6 +3,7 @@
 use super::collector::{Collector, Rank};
 use super::orders;
 use super::runner::Runner;
+use super::second_level::debugger_paths;
 use crate::case::{
     Anchor, BarrierState, Case, Cause, Event, EventKind, MAX_ANCHOR_INSTRUCTIONS, OneOrEach, Path,
     Pattern, Preemption, SaveTiming, Trap,
@@ -21,6 +22,7 @@ pub(super) struct Sweeps<'a> {
     family: &'static Family,
     model: &'a Model,
     allows_dynamic: bool,
+    has_second_level: bool,
     /// One wave of each size and VGPR count.
     shapes: Vec<Case>,
     extra_shapes: Vec<Case>,
@@ -38,6 +40,7 @@ impl<'a> Sweeps<'a> {
             family: program.family,
             model,
             allows_dynamic,
+            has_second_level: program.second_level_entry().is_some(),
             shapes,
             extra_shapes,
             restores,
@@ -149,7 +152,10 @@ impl<'a> Sweeps<'a> {
                 ..plain.clone()
             }
         };
-        ways.map(case).into()
+        let more = debugger_paths(plain).filter(|_| self.has_second_level);
+        (ways.map(case).into_iter().chain(more))
+            .filter(|case| case.validate(self.family, self.model).is_ok())
+            .collect()
     }
 
     fn restores(&self, plain: &Case) -> Vec<Case> {
@@ -357,7 +363,7 @@ impl<'a> Sweeps<'a> {
         let arrivals = format!(
             "a save request{} before every instruction of each wave's restore: groups of 1 and 2 \
              with {lds_step} bytes of LDS, in one order; 32 static VGPRs in each wave size{}; \
-             both before every instruction of one wave's s_trap, and a host trap before every instruction of its save",
+             {}{}",
             only_if(
                 self.restores[0].admits_host_trap(family, self.model, Path::Restore),
                 ", and a host trap,"
@@ -365,6 +371,16 @@ impl<'a> Sweeps<'a> {
             only_if(
                 self.allows_dynamic,
                 ", and 1 or 3 blocks, the 3 also with the pool full for three tries"
+            ),
+            match self.restores[0].admits_host_trap(family, self.model, Path::Trap) {
+                true =>
+                    "both before every instruction of one wave's s_trap, and a host trap before every instruction of its save",
+                false => "a save request before every instruction of one wave's s_trap",
+            },
+            only_if(
+                self.has_second_level,
+                "; a save request before every instruction of both levels, for s_trap 1 to 3 and each exception, \
+                 with no debugger and with one that edits the record"
             ),
         );
         let orders = format!(

@@ -12,6 +12,7 @@ use super::conclusion::Outline;
 use super::generator::{GENERATION, Generator};
 use super::options::Options;
 use super::runner::Runner;
+use super::second_level::favour_known_ids;
 use super::sweeps::Sweeps;
 use crate::case::{Case, CaseError, Scenario};
 use crate::machine::Hostile;
@@ -69,7 +70,7 @@ pub fn verify(
         &|runner, collector, rank @ (part, index)| {
             let scenario = Scenario::ALL[usize::from(part)];
             let mut random = random_for(options.seed, scenario, index);
-            let case = Generator::new(
+            let mut case = Generator::new(
                 program.family,
                 model,
                 allows_dynamic,
@@ -79,6 +80,9 @@ pub fn verify(
             .case(scenario, index);
             if options.skips_dynamic_cases && case.is_dynamic() {
                 return;
+            }
+            if program.second_level_entry().is_some() {
+                favour_known_ids(&mut case, &mut random);
             }
             let observation = runner.run(&case, &mut Hostile::new(&mut random, case.wave_count()));
             collector.add_run(runner, rank, &case, observation);
@@ -131,7 +135,8 @@ impl Search<'_> {
         }
         let collector = collector.merge(self.spread(&rest, total, work));
         let settings = self.options.settings(self.model, self.allows_dynamic);
-        let settings = format!("generation {GENERATION}, {settings}");
+        let second = (self.program.second_level_entry()).map_or("", |_| ", second level");
+        let settings = format!("generation {GENERATION}, {settings}{second}");
         let recorded = |part: &Part, size: u64| {
             if part.skipped == 0 {
                 size

@@ -116,5 +116,7 @@ named_enum! {
         PcRewind = "pc-rewind",
         /// A watch point is flagged in a running wave that has not enabled its exception.
         MaskedWatchFlags = "masked-watch-flags",
+        /// The driver never raises a host trap.
+        NoHostTraps = "no-host-traps",
     }
 }

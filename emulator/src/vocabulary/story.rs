@@ -26,8 +26,10 @@ pub enum Happening {
     ShaderRan { vgprs: u32 },
     /// The wave entered the handler.
     Trapped { reason: &'static str },
-    /// The handler jumped to the second level, which returned to the shader.
+    /// The handler jumped to the second level. The stand-in returns to the shader at once.
     HandedOver,
+    /// `s_rfe` of a second level that leaves the wave halted. A parked wave's PC is in that level.
+    Stopped { is_parked: bool },
     /// The save message was answered. `is_bypass` is set if it was sent from a restore.
     SaveBegan {
         record: u64,
@@ -81,6 +83,8 @@ impl fmt::Display for Happening {
                 let role = if is_first_wave { ", as first wave" } else { "" };
                 write!(out, "{start} to {record:#x}{role}")
             }
+            Self::Stopped { is_parked: true } => out.write_str("halts, parked"),
+            Self::Stopped { is_parked: false } => out.write_str("halts"),
             Self::Edited => out.write_str("the debugger edits its record"),
             Self::Interrupted { payload } => write!(out, "interrupts the host with {payload:#x}"),
             Self::Saved => out.write_str("saved"),

@@ -1,5 +1,6 @@
 //! The registers that `s_getreg` and `s_setreg` reach.
 
+mod before_gfx12;
 mod row;
 mod table;
 
@@ -61,7 +62,7 @@ impl HardwareRegister {
         (!name.is_empty()).then(|| format!("HW_REG_{name}"))
     }
 
-    /// Its fields on a target, lowest first. Only gfx12 and gfx12.1 have any listed.
+    /// Its fields on a target, lowest first. Some registers have none listed.
     pub fn fields(&self, target: Target) -> impl Iterator<Item = BitField> + use<> {
         self.fields
             .iter()

@@ -23,3 +23,12 @@ pub struct BitField {
     pub width: u8,
     pub(super) targets: Targets,
 }
+
+pub(super) const fn field(name: &'static str, high: u8, low: u8, targets: Targets) -> BitField {
+    BitField {
+        name,
+        offset: low,
+        width: high - low + 1,
+        targets,
+    }
+}

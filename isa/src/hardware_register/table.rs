@@ -1,6 +1,7 @@
 //! The names and fields of the hardware registers.
 
-use super::row::{BitField, HardwareRegister};
+use super::before_gfx12;
+use super::row::{BitField, HardwareRegister, field};
 use crate::target::Targets;
 use crate::target::sets::*;
 
@@ -23,15 +24,6 @@ const fn register(
 impl HardwareRegister {
     const fn with(self, fields: &'static [BitField]) -> HardwareRegister {
         HardwareRegister { fields, ..self }
-    }
-}
-
-const fn field(name: &'static str, high: u8, low: u8, targets: Targets) -> BitField {
-    BitField {
-        name,
-        offset: low,
-        width: high - low + 1,
-        targets,
     }
 }
 
@@ -64,13 +56,13 @@ pub(super) static REGISTERS: &[HardwareRegister] = &[
     register(32, "WAVE_DVGPR_ALLOC_HI",             "WAVE_DVGPR_ALLOC_HI",             GFX12).with(DVGPR_ALLOC_HI),
     register(33, "WAVE_XNACK_STATE_PRIV",           "XNACK_STATE_PRIV",                GFX125).with(XNACK_STATE_PRIV),
     register(34, "WAVE_XNACK_MASK",                 "XNACK_MASK",                      GFX125),
-    register( 1, "MODE",                            "MODE",                            TO_GFX11),
-    register( 2, "STATUS",                          "STATUS",                          TO_GFX11),
-    register( 3, "TRAPSTS",                         "TRAPSTS",                         TO_GFX11),
+    register( 1, "MODE",                            "MODE",                            TO_GFX11).with(before_gfx12::MODE),
+    register( 2, "STATUS",                          "STATUS",                          TO_GFX11).with(before_gfx12::STATUS),
+    register( 3, "TRAPSTS",                         "TRAPSTS",                         TO_GFX11).with(before_gfx12::TRAPSTS),
     register( 4, "HW_ID",                           "HW_ID",                           TO_GFX9),
-    register( 5, "GPR_ALLOC",                       "GPR_ALLOC",                       TO_GFX11),
-    register( 6, "LDS_ALLOC",                       "LDS_ALLOC",                       TO_GFX11),
-    register( 7, "IB_STS",                          "IB_STS",                          TO_GFX11),
+    register( 5, "GPR_ALLOC",                       "GPR_ALLOC",                       TO_GFX11).with(before_gfx12::GPR_ALLOC),
+    register( 6, "LDS_ALLOC",                       "LDS_ALLOC",                       TO_GFX11).with(before_gfx12::LDS_ALLOC),
+    register( 7, "IB_STS",                          "IB_STS",                          TO_GFX11).with(before_gfx12::IB_STS),
     register(15, "SH_MEM_BASES",                    "SH_MEM_BASES",                    GFX9 | GFX10 | GFX11),
     register(16, "SQ_SHADER_TBA_LO",                "TBA_LO",                          GFX9),
     register(17, "SQ_SHADER_TBA_HI",                "TBA_HI",                          GFX9),
@@ -94,7 +86,7 @@ pub(super) static REGISTERS: &[HardwareRegister] = &[
     register(24, "HW_ID2",                          "HW_ID2",                          GFX10 | GFX11),
     register(25, "POPS_PACKER",                     "POPS_PACKER",                     GFX10),
     register(27, "PERF_SNAPSHOT_DATA",              "PERF_SNAPSHOT_DATA",              GFX11),
-    register(28, "IB_STS2",                         "",                                GFX10 | GFX11),
+    register(28, "IB_STS2",                         "",                                GFX10 | GFX11).with(before_gfx12::IB_STS2),
     register(29, "SHADER_CYCLES",                   "SHADER_CYCLES",                   GFX103 | GFX11),
 ];
 

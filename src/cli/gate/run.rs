@@ -16,7 +16,9 @@ use serde_json::{Value, json};
 use super::baseline::Baselines;
 use super::judged::Judged;
 use super::text;
-use crate::cli::args::{self, Allowance, HandlerArgs, JobArgs, LogArgs, ModelArgs};
+use crate::cli::args::{
+    self, Allowance, HandlerArgs, JobArgs, LogArgs, ModelArgs, SecondLevelArgs,
+};
 use crate::cli::output;
 use crate::cli::report::json::extended;
 
@@ -51,6 +53,8 @@ pub struct GateArgs {
     #[command(flatten)]
     pub handler: HandlerArgs,
     #[command(flatten)]
+    second_level: SecondLevelArgs,
+    #[command(flatten)]
     jobs: JobArgs,
     /// Print this finding, or all of this kind, without failing for it; or silence this warning
     #[arg(long = "allow", value_name = "KIND|ID|WARNING")]
@@ -78,12 +82,15 @@ impl GateArgs {
         let model = self.model.apply(args::model_for(&origin));
         args::fit_builtin(&mut origin, &model);
         let Arrays {
-            handlers,
-            unknown,
+            mut handlers,
+            mut unknown,
             left_out,
         } = origin.load_arrays(names, &mut log)?;
         let is_alone =
             handlers.len() == 1 && names.len() <= 1 && names.iter().all(|name| name != ALL_ARRAYS);
+        if let Some(file) = self.second_level.open()? {
+            unknown.extend(file.attach_to_each(&mut handlers, &mut log)?);
+        }
         handlers
             .iter()
             .filter_map(Handler::unknown_errata)

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use cwsr::run::Run;
 use cwsr::style::plain;
-use cwsr_emulator::{BarrierId, Happening, Phase};
+use cwsr_emulator::{BarrierId, Happening, Phase, RecordLayout};
 
 use super::homes::Home;
 use super::timeline::Timeline;
@@ -70,7 +70,10 @@ pub fn draw(run: &Run, waves: &[usize]) -> Vec<Chart> {
     }
     mapped.sort_unstable();
     let timeline = Timeline::new(run, &mapped);
-    let mut charts = vec![lives(&timeline), pools(&timeline), maps(&timeline)];
+    let has_pool = run.subject.program.can_be_dynamic();
+    let mut charts = vec![lives(&timeline)];
+    charts.extend(has_pool.then(|| pools(&timeline)));
+    charts.push(maps(&timeline, &run.restart().record_layout()));
     for beat in &timeline.beats {
         let class = match beat.happening() {
             None => "found",
@@ -215,6 +218,9 @@ fn symbol(beat: &StoryEntry) -> Option<(&'static str, &'static str, &'static str
         Happening::HostTrapRaised => ("usual", "H", "host trap arrives"),
         Happening::PoolReleased => ("usual", "P", "pool released"),
         Happening::HandedOver => ("usual", "2", "second level"),
+        Happening::Interrupted { .. } => ("usual", "I", "interrupts the host"),
+        Happening::Stopped { .. } => ("notable", "X", "halts"),
+        Happening::Edited => ("notable", "E", "the debugger edits its record"),
         Happening::Signalled {
             barrier: BarrierId::Trap | BarrierId::ClusterTrap,
             ..
@@ -281,7 +287,7 @@ fn pools(timeline: &Timeline) -> Chart {
     chart
 }
 
-fn maps(timeline: &Timeline) -> Chart {
+fn maps(timeline: &Timeline, layout: &RecordLayout) -> Chart {
     const HEIGHT: usize = 96;
     const ROW: usize = HEIGHT + 14;
     let mut chart = Chart {
@@ -298,7 +304,7 @@ fn maps(timeline: &Timeline) -> Chart {
         let y_of = |register: usize| top + HEIGHT * register / rows.len();
         if let Some(last) = rows.len().checked_sub(1) {
             chart.name_row(top + 5, "v0".to_owned());
-            chart.name_row(top + HEIGHT - 5, format!("v{last}"));
+            chart.name_row(top + HEIGHT - 5, register_name(last, layout));
         }
         for (registers, row) in stretches(rows) {
             for (columns, &home) in stretches(row) {
@@ -314,7 +320,7 @@ fn maps(timeline: &Timeline) -> Chart {
                         &columns,
                         y,
                         class,
-                        format!("{}: {meaning}", span_of(&registers)),
+                        format!("{}: {meaning}", span_of(&registers, layout)),
                     );
                 }
                 chart.explain((class, "", meaning));
@@ -323,7 +329,7 @@ fn maps(timeline: &Timeline) -> Chart {
         let is_lost: Vec<_> = rows.iter().map(|row| row.contains(&Home::Lost)).collect();
         let lost: Vec<_> = stretches(&is_lost)
             .filter(|run| *run.1)
-            .map(|run| span_of(&run.0))
+            .map(|run| span_of(&run.0, layout))
             .collect();
         if !lost.is_empty() {
             chart.note += &format!("Wave {wave} loses {}. ", lost.join(", "));
@@ -347,9 +353,25 @@ fn colour(home: Home) -> Option<(&'static str, &'static str)> {
     })
 }
 
-fn span_of(registers: &Range<usize>) -> String {
-    match registers.len() {
-        1 => format!("v{}", registers.start),
-        _ => format!("v{}-v{}", registers.start, registers.end - 1),
+/// The AccVGPRs follow the others.
+fn register_name(row: usize, layout: &RecordLayout) -> String {
+    match row.checked_sub(layout.vgprs as usize) {
+        Some(number) if layout.acc_vgprs != 0 => format!("a{number}"),
+        _ => format!("v{row}"),
+    }
+}
+
+fn span_of(rows: &Range<usize>, layout: &RecordLayout) -> String {
+    let first_acc = layout.vgprs as usize;
+    if layout.acc_vgprs != 0 && rows.start < first_acc && first_acc < rows.end {
+        return [rows.start..first_acc, first_acc..rows.end]
+            .map(|part| span_of(&part, layout))
+            .join(", ");
+    }
+    let [first, last] = [rows.start, rows.end - 1].map(|row| register_name(row, layout));
+    if rows.len() == 1 {
+        first
+    } else {
+        format!("{first}-{last}")
     }
 }

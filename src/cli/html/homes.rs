@@ -85,17 +85,12 @@ impl Tracker {
         (0..count).map(row).collect()
     }
 
-    /// The first lane of each of the shader's VGPRs, and what the shader left there.
+    /// The first lane of each of the shader's VGPRs and AccVGPRs, and what the shader left there.
     fn values(&self, replay: &Replay) -> Vec<(Place, u32)> {
-        let wave = self.wave;
-        let places = (0..).map(|register| Place::Vgpr {
-            wave,
-            register,
-            lane: 0,
-        });
-        places
-            .map_while(|place| Some((place, replay.shader_value(place)?)))
-            .collect()
+        let own = |file| {
+            rows(self.wave, file).map_while(|place| Some((place, replay.shader_value(place)?)))
+        };
+        own(File::Vgprs).chain(own(File::AccVgprs)).collect()
     }
 
     fn search(&self, run: &Run, replay: &Replay) -> Vec<Home> {
@@ -108,30 +103,23 @@ impl Tracker {
             Some(Phase::Saving) => [Home::Record, Home::Scratch, Home::Register],
             _ => [Home::Register, Home::Record, Home::Scratch],
         };
-        let mut rows: HashMap<u32, Vec<(Home, Place)>> = HashMap::new();
+        let mut starts: HashMap<u32, Vec<(Home, Place)>> = HashMap::new();
         for home in order {
-            let starts = (0..).map(|row| match home {
-                Home::Record => Place::Record {
-                    wave,
-                    offset_bytes: 4 * run.case.wave_size() * row,
-                },
-                Home::Scratch => Place::Scratch {
-                    wave,
-                    lane: 0,
-                    offset_bytes: 4 * row,
-                },
-                _ => Place::Vgpr {
-                    wave,
-                    register: row,
-                    lane: 0,
-                },
-            });
-            for (start, word) in starts.map_while(|start| Some((start, replay.read(start)?))) {
-                rows.entry(word.value).or_default().push((home, start));
+            let files: &[File] = match home {
+                Home::Record => &[File::Record],
+                Home::Scratch => &[File::Scratch],
+                _ => &[File::Vgprs, File::AccVgprs],
+            };
+            for &file in files {
+                for (start, word) in
+                    rows(wave, file).map_while(|start| Some((start, replay.read(start)?)))
+                {
+                    starts.entry(word.value).or_default().push((home, start));
+                }
             }
         }
         let find = |(own, value): (Place, u32)| {
-            let copies = rows.get(&value).into_iter().flatten();
+            let copies = starts.get(&value).into_iter().flatten();
             let mut copies = copies.filter(|(_, start)| holds(run, replay, *start, own));
             // A value that passes through another register has not come home yet.
             let settled = copies
@@ -147,9 +135,44 @@ impl Tracker {
     }
 }
 
+#[derive(Clone, Copy)]
+enum File {
+    Vgprs,
+    AccVgprs,
+    Record,
+    Scratch,
+}
+
+/// Every place at which a row of lanes can start. The shortest row has 32.
+fn rows(wave: usize, file: File) -> impl Iterator<Item = Place> {
+    (0..).map(move |register| match file {
+        File::Vgprs => Place::Vgpr {
+            wave,
+            register,
+            lane: 0,
+        },
+        File::AccVgprs => Place::AccVgpr {
+            wave,
+            register,
+            lane: 0,
+        },
+        File::Record => Place::Record {
+            wave,
+            offset_bytes: 4 * 32 * register,
+        },
+        File::Scratch => Place::Scratch {
+            wave,
+            lane: 0,
+            offset_bytes: 4 * register,
+        },
+    })
+}
+
 /// Whether the row at `start` has, in every lane, what the shader left in the VGPR `own`.
 fn holds(run: &Run, replay: &Replay, start: Place, own: Place) -> bool {
-    (0..run.case.wave_size()).all(|lane| {
+    // A shared VGPR has half as many lanes as its wave.
+    let is_distinct = |&lane: &u32| replay.resolve(own.advanced(lane)) == own.advanced(lane);
+    (0..run.case.wave_size()).filter(is_distinct).all(|lane| {
         let found = replay
             .read(start.advanced(lane))
             .and_then(|word| word.get());

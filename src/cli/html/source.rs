@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use cwsr::decoded::DecodedHandler;
+use cwsr::decoded::{DecodedHandler, Level};
 use cwsr::style;
 use cwsr_emulator::{Coverage, Finding, Gap, Site};
 
@@ -10,7 +10,6 @@ use cwsr_emulator::{Coverage, Finding, Gap, Site};
 /// handler has under 2000.
 const MAX_LINES: usize = 50_000;
 const MAX_LINE_CHARS: usize = 400;
-const LISTING: &str = "disassembly";
 
 pub struct SourceFile {
     pub name: String,
@@ -62,14 +61,32 @@ fn lines_of(subject: DecodedHandler<'_>, site: Site) -> Vec<(&str, usize)> {
                 .chain(calls)
                 .collect()
         }
-        None => vec![(LISTING, site.index() + 1)],
+        None => {
+            let level = subject.level_of(site);
+            vec![(listing_name(level), level.offset_bytes(site) / 4 + 1)]
+        }
     }
+}
+
+fn listing_name(level: Level) -> &'static str {
+    if level.is_second() {
+        "second level"
+    } else {
+        "disassembly"
+    }
+}
+
+/// The files of both levels, in the order of the page.
+fn file_names<'a>(subject: DecodedHandler<'a>) -> impl Iterator<Item = &'a str> {
+    subject.levels().flat_map(|level| match level.image() {
+        Some(image) => image.files().map(|file| file.0).collect(),
+        None => vec![listing_name(level)],
+    })
 }
 
 pub fn anchor_of(subject: DecodedHandler, site: Site) -> String {
     let (name, line) = lines_of(subject, site)[0];
-    let file = (subject.handler.image.as_ref())
-        .and_then(|image| image.files().position(|file| file.0 == name));
+    let file = file_names(subject).position(|file| file == name);
     anchor(subject, file.unwrap_or(0), line)
 }
 
@@ -84,9 +101,12 @@ pub fn files(
     findings: &[&Finding],
     is_added: &dyn Fn(&str, usize) -> bool,
 ) -> Vec<SourceFile> {
-    let gaps: HashMap<Site, Gap> = coverage.gaps(subject.program).into_iter().collect();
+    let gaps: HashMap<Site, Gap> = subject
+        .levels()
+        .flat_map(|level| level.gaps(coverage))
+        .collect();
     let mut tallies: HashMap<(&str, usize), LineCoverage> = HashMap::new();
-    for site in subject.program.instructions() {
+    for site in subject.levels().flat_map(Level::instructions) {
         let gap = gaps.get(&site).copied();
         for (depth, line) in lines_of(subject, site).into_iter().enumerate() {
             let tally = tallies.entry(line).or_default();
@@ -134,23 +154,33 @@ pub fn files(
             lines,
         }
     };
-    let Some(image) = &subject.handler.image else {
-        let row = |site: Site| {
-            (
-                site.index() + 1,
-                format!("{:04x}  {}", 4 * site.index(), subject.program.text(site)),
-            )
-        };
-        return vec![file(
-            0,
-            LISTING,
-            &mut subject.program.instructions().map(row),
-        )];
-    };
     let shortened = |line: &str| line.chars().take(MAX_LINE_CHARS).collect();
-    (image.files().enumerate())
-        .map(|(index, (name, text))| file(index, name, &mut (1..).zip(text.lines().map(shortened))))
-        .collect()
+    let mut files = Vec::new();
+    for level in subject.levels() {
+        let Some(image) = level.image() else {
+            let row = |site: Site| {
+                let offset = level.offset_bytes(site);
+                (
+                    offset / 4 + 1,
+                    format!("{offset:04x}  {}", subject.program.text(site)),
+                )
+            };
+            files.push(file(
+                files.len(),
+                listing_name(level),
+                &mut level.instructions().into_iter().map(row),
+            ));
+            continue;
+        };
+        for (name, text) in image.files() {
+            files.push(file(
+                files.len(),
+                name,
+                &mut (1..).zip(text.lines().map(shortened)),
+            ));
+        }
+    }
+    files
 }
 
 impl LineCoverage {

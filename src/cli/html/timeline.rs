@@ -60,7 +60,12 @@ impl Timeline {
             .map(|&wave| Tracker::new(wave))
             .collect();
         let mut returns = (run.milestones.iter())
-            .filter(|(_, milestone)| milestone.what == Happening::Resumed)
+            .filter(|(_, milestone)| {
+                matches!(
+                    milestone.what,
+                    Happening::Resumed | Happening::Stopped { .. }
+                )
+            })
             .peekable();
         let mut replay = run.restart();
         for column in 0..COLUMNS {

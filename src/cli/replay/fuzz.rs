@@ -90,7 +90,8 @@ fn a_case_that_is_read_can_be_saved_and_is_run_or_refused() {
             return Ok(false);
         };
         let model = file.model.clone().unwrap_or_default();
-        let saved = case_file::to_text("again", &file.case, &model, &handler, None).unwrap();
+        let saved =
+            case_file::to_text("again", &file.case, &model, &handler, Default::default()).unwrap();
         prop_assert_eq!(
             &CaseFile::parse("saved".into(), saved.as_bytes())
                 .unwrap()

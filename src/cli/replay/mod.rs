@@ -2,6 +2,7 @@
 
 #[cfg(test)]
 mod fuzz;
+mod locations;
 mod names;
 mod outcome;
 mod prompt;
@@ -10,20 +11,21 @@ mod trace;
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use clap::ValueHint;
 use clap::builder::Resettable;
-use cwsr::case_file::CaseFile;
+use cwsr::case_file::{CaseFile, StoredSecondLevel};
 use cwsr::decoded::DecodedHandler;
 use cwsr::handler::{Handler, Origin};
 use cwsr::log::Log;
 use cwsr::run::Run;
+use cwsr::second_level::SecondLevelFile;
 use cwsr::status::Status;
 use cwsr::{destination, files, style};
 use cwsr_emulator::{CaseError, Model};
 
 use self::trace::Filter;
-use super::args::{self, HandlerArgs, LogArgs, ModelArgs};
+use super::args::{self, HandlerArgs, LogArgs, ModelArgs, SecondLevelArgs};
 use super::html::Page;
 use super::report::{progress, story};
 use crate::cli::output;
@@ -52,6 +54,11 @@ pub struct Args {
     /// Use the built-in handler, which is also the default for a case that names none
     #[arg(long, conflicts_with = "kernel")]
     builtin: bool,
+    #[command(flatten)]
+    second_level: SecondLevelArgs,
+    /// Use the stand-in for the second level, though the case was found with a real one
+    #[arg(long, conflicts_with = "second_level")]
+    stand_in: bool,
     /// Show each instruction with its source line and what it wrote
     #[arg(long)]
     trace: bool,
@@ -83,15 +90,16 @@ pub struct Args {
 
 pub fn run(mut args: Args) -> Result<Status> {
     let paths = args.take_cases()?;
+    let second = args.second_level.open()?;
     match &paths[..] {
-        [path] if !path.is_dir() => one(&args, path),
+        [path] if !path.is_dir() => one(&args, second.as_ref(), path),
         _ => {
             ensure!(
                 !args.trace && !args.step && args.html.is_none() && args.waves.is_empty(),
                 "--trace, --step, --html and --wave take one case"
             );
             several::run(&paths, args.json, |path| {
-                with_run(&args, path, |run, differs| {
+                with_run(&args, second.as_ref(), path, |run, differs| {
                     Ok(several::Outcome::of(
                         run,
                         &files::display_name(path),
@@ -107,27 +115,40 @@ pub fn run(mut args: Args) -> Result<Status> {
 /// `None` if the emulator lacks the chip.
 fn with_run<T>(
     args: &Args,
+    second: Option<&SecondLevelFile>,
     path: &Path,
     show: impl FnOnce(&Run, Option<bool>) -> Result<T>,
 ) -> Result<Option<T>> {
-    let file = CaseFile::read(path)?;
+    let mut file = CaseFile::read(path)?;
     let mut log = args.log.log();
-    anyhow::ensure!(
+    ensure!(
         !args.model.tries_switches(),
         "--assume all is for verify, prove and review; a case replays under one model"
     );
-    let (handler, model) = args.load(&file, &mut log)?;
+    let (mut handler, model) = args.load(&file, &mut log)?;
+    match (second, &file.second_level) {
+        (Some(given), _) => given.attach(&mut handler, &mut log)?,
+        (None, Some(stored)) if !args.stand_in => {
+            open_stored(stored, &mut log)?.attach(&mut handler, &mut log)?
+        }
+        _ => {}
+    }
     log.enforce()?;
     if let Some(page) = &args.html {
-        destination::check_page(page, &[handler.origin.files(), &[path.to_owned()]].concat())?;
+        let second = handler
+            .second_level
+            .as_ref()
+            .map_or(&[][..], |it| it.origin.files());
+        destination::check_page(
+            page,
+            &[handler.origin.files(), second, &[path.to_owned()]].concat(),
+        )?;
     }
-    let differs = file
-        .sha256
-        .as_ref()
-        .map(|digest| !digest.eq_ignore_ascii_case(&handler.digest()));
+    let differs = differs(&file, &handler);
     let Some(program) = progress::decode(&handler)? else {
         return Ok(None);
     };
+    file.case.fit_to(&program);
     let subject = DecodedHandler {
         handler: &handler,
         program: &program,
@@ -138,15 +159,50 @@ fn with_run<T>(
             None => error.context(files::display_name(path)),
         }
     })?;
+    if second.is_some() && run.counts.hand_overs == 0 {
+        log.note("no wave reaches the second level; that takes `second_level = true` and a trap");
+    }
     show(&run, differs).map(Some)
 }
 
-fn one(args: &Args, path: &Path) -> Result<Status> {
+fn open_stored(stored: &StoredSecondLevel, log: &mut Log) -> Result<SecondLevelFile> {
+    let (name, symbol) = (stored.path.display(), stored.symbol.as_deref());
+    match &stored.copy {
+        _ if stored.path.is_file() => SecondLevelFile::read(&stored.path, symbol),
+        Some(copy) if copy.is_file() => {
+            log.note(format_args!(
+                "{name} is not here, so the copy beside the case is used"
+            ));
+            SecondLevelFile::read(copy, None)
+        }
+        _ => {
+            bail!("the case's second level, {name}, is missing; give --second-level or --stand-in")
+        }
+    }
+}
+
+/// Whether either level is another than the case came from, if the case tells.
+fn differs(file: &CaseFile, handler: &Handler) -> Option<bool> {
+    let is_other =
+        |digest: &String, handler: &Handler| !digest.eq_ignore_ascii_case(&handler.digest());
+    let has_other_second = match (&file.second_level, &handler.second_level) {
+        (Some(stored), Some(second)) => stored
+            .sha256
+            .as_ref()
+            .is_some_and(|digest| is_other(digest, second)),
+        (stored, second) => stored.is_some() != second.is_some(),
+    };
+    Some(is_other(file.sha256.as_ref()?, handler) || has_other_second)
+}
+
+fn one(args: &Args, second: Option<&SecondLevelFile>, path: &Path) -> Result<Status> {
     ensure!(
         !args.step || path != Path::new("-"),
         "--step reads its commands from standard input, so the case needs a file"
     );
-    let status = with_run(args, path, |run, differs| tell(args, path, run, differs))?;
+    let status = with_run(args, second, path, |run, differs| {
+        tell(args, path, run, differs)
+    })?;
     Ok(status.unwrap_or(Status::NotModelled))
 }
 
@@ -159,12 +215,16 @@ fn tell(args: &Args, path: &Path, run: &Run, differs: Option<bool>) -> Result<St
         .try_for_each(|&wave| run.check_wave(wave))?;
     let filter = Filter::new(run, &args.waves, &args.registers)?;
 
-    let heading = [
-        ("handler: ", run.subject.handler.origin.to_string()),
-        ("case: ", run.case.to_string()),
+    let handler = run.subject.handler;
+    let heading: String = [
+        Some(("handler: ", handler.origin.to_string())),
+        (handler.second_level.as_ref()).map(|second| ("second level: ", second.origin.to_string())),
+        Some(("case: ", run.case.to_string())),
     ]
+    .into_iter()
+    .flatten()
     .map(|(label, text)| style::wrapped(label, "    ", &style::printable(&text)))
-    .concat();
+    .collect();
     if args.json {
         output::json(&outcome::to_json(run, &files::display_name(path), differs))?;
     } else {

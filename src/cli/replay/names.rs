@@ -1,38 +1,87 @@
-//! The names by which users ask for registers, memory and instructions.
+//! The names by which users ask for registers and memory, and are told of them.
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use cwsr::decoded::DecodedHandler;
 use cwsr::run::Run;
 use cwsr::text;
-use cwsr_emulator::{Place, Replay, Site};
+use cwsr_assembler::RegisterName;
+use cwsr_emulator::{Place, Replay};
 use cwsr_isa::{HardwareRegister, Register, RegisterFile};
 
 /// The number that [`Place::Scalar`] has for SCC, and how many scalar registers there are.
 pub const SCC: u8 = 124;
-pub const SCALARS: u32 = 128;
+const SCALARS: u8 = 128;
+/// Where the scalar registers begin that some chips have names for, and where the ttmps do.
+const FIRST_NAMED: u8 = 102;
+const FIRST_TTMP: u8 = 108;
 /// Above any register number or offset that a wave has, and far from overflowing.
 const MAX_POSITION: u32 = 1 << 24;
+
+/// The chip's name for a place. An SGPR that is also VCC or the like has both names.
+pub fn of(subject: DecodedHandler, replay: &Replay, place: Place) -> String {
+    let name = subject.program.name_of(place);
+    let Place::Scalar { wave, .. } = place else {
+        return name;
+    };
+    let mut aliases = (FIRST_NAMED..FIRST_TTMP).map(|number| Place::Scalar { wave, number });
+    match aliases.find(|&alias| alias != place && replay.resolve(alias) == place) {
+        Some(alias) => format!("{name}/{}", subject.program.name_of(alias)),
+        None => name,
+    }
+}
+
+/// The scalar registers with names of their own, and then the hardware registers.
+pub fn special(subject: DecodedHandler, replay: &Replay, wave: usize) -> Vec<Place> {
+    let scalars = (FIRST_NAMED..SCALARS)
+        .map(|number| (number, Place::Scalar { wave, number }))
+        .filter(|&(number, place)| subject.program.name_of(place) != format!("s{number}"))
+        .map(|(_, place)| replay.resolve(place));
+    let mut ids =
+        Vec::from_iter(HardwareRegister::all(subject.handler.target).map(HardwareRegister::id));
+    ids.sort_unstable();
+    let hardware = ids.into_iter().map(|id| Place::Hardware { wave, id });
+    scalars
+        .chain(hardware.filter(|&place| replay.read(place).is_some()))
+        .collect()
+}
+
+/// The lane of a place that has one.
+pub fn lane_of(place: Place) -> Option<u32> {
+    match place {
+        Place::Vgpr { lane, .. } | Place::AccVgpr { lane, .. } | Place::Scratch { lane, .. } => {
+            Some(lane)
+        }
+        _ => None,
+    }
+}
 
 /// The words of a wave that `name` stands for: all lanes of it, unless it ends in `[LANE]`.
 pub fn places(run: &Run, replay: &Replay, wave: usize, name: &str) -> Result<Vec<Place>> {
     let unknown = || {
+        let has_acc = Register::named(run.subject.handler.target, "a0").is_some();
         format!(
             "`{}` is not a register or a `var`; expected a name such as s5, ttmp2, exec, v7, \
-             v7[LANE], MODE, record+0x80, scratch+16[LANE] or lds+0",
-            text::excerpt(name)
+             v7[LANE], {}MODE, record+0x80, scratch+16[LANE] or lds+0",
+            text::excerpt(name),
+            if has_acc { "a7, " } else { "" }
         )
     };
     let (stem, index) = match name.strip_suffix(']').and_then(|rest| rest.split_once('[')) {
         Some((stem, index)) => (stem, Some(number(index).with_context(unknown)?)),
         None => (name, None),
     };
-    let places = whole(run, replay, wave, stem, index).with_context(unknown)?;
-    if let (Some(lane), Some(Place::Vgpr { .. } | Place::Scratch { .. })) = (index, places.first())
-    {
+    let mut places = whole(run, replay, wave, stem, index).with_context(unknown)?;
+    if let Some(lane) = index.filter(|_| lane_of(places[0]).is_some()) {
         let last = run.case.wave_size() - 1;
         ensure!(lane <= last, "there is no lane {lane}; the last is {last}");
+    } else {
+        // The upper lanes of a shared VGPR are the lower ones over again.
+        places.retain(|&place| lane_of(replay.resolve(place)) == lane_of(place));
     }
-    Ok(places)
+    Ok(places
+        .into_iter()
+        .map(|place| replay.resolve(place))
+        .collect())
 }
 
 fn whole(
@@ -42,10 +91,17 @@ fn whole(
     stem: &str,
     index: Option<u32>,
 ) -> Option<Vec<Place>> {
-    let handler = run.subject.handler;
+    let (subject, target) = (run.subject, run.subject.handler.target);
     let lanes = index.map_or(0..run.case.wave_size(), |lane| lane..lane + 1);
     let row = |register| {
         lanes.clone().map(move |lane| Place::Vgpr {
+            wave,
+            register,
+            lane,
+        })
+    };
+    let acc_row = |register| {
+        lanes.clone().map(move |lane| Place::AccVgpr {
             wave,
             register,
             lane,
@@ -74,11 +130,15 @@ fn whole(
             _ => None,
         };
     }
-    let mut variables = handler
-        .image
-        .iter()
-        .flat_map(|image| image.register_names());
-    let variable = variables.rfind(|variable| variable.name == stem);
+    // Where both levels have a `var` of one name, it is that of the level in which the wave is.
+    let here = replay.next_site(wave).map(|site| subject.level_of(site));
+    let variable = (here.into_iter().chain(subject.levels())).find_map(|level| {
+        level
+            .image()?
+            .register_names()
+            .iter()
+            .rfind(|variable| variable.name == stem)
+    });
     if variable.is_none() {
         // Banks take gfx12.1 past the last number that an operand can have.
         if let Some(register) = lower.strip_prefix('v').and_then(number) {
@@ -90,30 +150,47 @@ fn whole(
     }
     let register = variable
         .map(|it| it.register)
-        .or(Register::named(handler.target, &lower));
+        .or(Register::named(target, &lower));
     let Some(register) = register else {
-        let id = HardwareRegister::by_name(handler.target, &stem.to_ascii_uppercase())?.id();
-        return single(Place::Hardware { wave, id });
+        return single(Place::Hardware {
+            wave,
+            id: hardware_register(subject, stem)?.id(),
+        });
     };
-    let numbers = |register: Register| register.index()..register.index() + register.count();
+    let numbers = register.index()..register.index() + register.count();
     match register.file() {
-        RegisterFile::Vector => Some(numbers(register).flat_map(row).collect()),
+        RegisterFile::Vector => Some(numbers.flat_map(row).collect()),
+        RegisterFile::Accumulator => Some(numbers.flat_map(acc_row).collect()),
         // As in SP3, `saved[8]` is the register 8 places after `saved`.
-        RegisterFile::Scalar => {
-            numbers(index.map_or(Some(register), |at| register.range(at.into(), 1))?)
-                .map(|number| {
-                    (number < SCALARS && number != u32::from(SCC)).then_some(Place::Scalar {
-                        wave,
-                        number: number as u8,
-                    })
-                })
-                .collect()
-        }
-        _ => None,
+        RegisterFile::Scalar => index
+            .map_or(0..register.count(), |at| at..at + 1)
+            .map(|at| scalar(subject, wave, register.range(at.into(), 1)?))
+            .collect(),
     }
 }
 
-fn number(text: &str) -> Option<u32> {
+/// Operand numbers differ from chip to chip, and those of places do not.
+fn scalar(subject: DecodedHandler, wave: usize, register: Register) -> Option<Place> {
+    let name = register.to_string();
+    (0..SCALARS)
+        .map(|number| Place::Scalar { wave, number })
+        .find(|&place| subject.program.name_of(place) == name)
+}
+
+/// By the assembler's name, or by the one that findings have.
+pub fn hardware_register(subject: DecodedHandler, name: &str) -> Option<&'static HardwareRegister> {
+    let (target, name) = (subject.handler.target, name.to_ascii_uppercase());
+    let is_named = |it: &&HardwareRegister| {
+        subject.program.name_of(Place::Hardware {
+            wave: 0,
+            id: it.id(),
+        }) == name
+    };
+    HardwareRegister::by_name(target, &name)
+        .or_else(|| HardwareRegister::all(target).find(is_named))
+}
+
+pub fn number(text: &str) -> Option<u32> {
     let number = match text.strip_prefix("0x") {
         Some(digits) => u32::from_str_radix(digits, 16),
         None => text.parse(),
@@ -121,89 +198,22 @@ fn number(text: &str) -> Option<u32> {
     number.ok().filter(|&number| number < MAX_POSITION)
 }
 
-/// The `var`s that stand for a scalar register.
-pub fn variables(subject: DecodedHandler<'_>, place: Place) -> Vec<&str> {
-    let Place::Scalar { number, .. } = place else {
+/// The `var`s that stand for a scalar register, in the level in which its wave is.
+pub fn variables<'a>(subject: DecodedHandler<'a>, replay: &Replay, place: Place) -> Vec<&'a str> {
+    let Place::Scalar { wave, .. } = place else {
         return Vec::new();
     };
-    (subject
-        .handler
-        .image
-        .iter()
-        .flat_map(|image| image.register_names()))
-    .filter(|it| it.register.file() == RegisterFile::Scalar && it.register.count() == 1)
-    .filter(|it| it.register.index() == u32::from(number))
-    .map(|it| it.name.as_str())
-    .collect()
-}
-
-/// The instructions at a label, a function, `LINE`, `FILE:LINE` or `*OFFSET`.
-pub fn sites(subject: DecodedHandler, location: &str) -> Result<Vec<Site>> {
-    let shown = text::excerpt(location);
-    if let Some(offset) = location.strip_prefix('*') {
-        let wanted = number(offset).map(|bytes| bytes as usize);
-        let site = (subject.program.instructions()).find(|site| Some(4 * site.index()) == wanted);
-        return Ok(vec![
-            site.with_context(|| format!("no instruction starts at {shown}"))?,
-        ]);
-    }
-    let image = (subject.handler.image.as_ref())
-        .context("this handler has no source; give an offset in bytes, as in *0x40")?;
-    // A label in a function is `function.label`, with a number after it from the second call on.
-    let labels = image.labels().iter().filter(|label| {
-        label.name == location
-            || label.name.split('.').nth(1) == Some(location)
-            || label
-                .name
-                .rsplit_once('.')
-                .is_some_and(|(stem, _)| stem == location && stem.contains('.'))
-    });
-    let labelled: Vec<_> = labels
-        .map(|label| Site(label.offset_words as u32))
-        .collect();
-    if !labelled.is_empty() {
-        return Ok(labelled);
-    }
-
-    let (file, line) = match location.rsplit_once(':') {
-        Some((file, line)) => (Some(file), line.parse::<usize>().ok()),
-        None => (
-            image.files().next().map(|file| file.0),
-            location.parse().ok(),
-        ),
+    let level = subject.level_of(replay.next_site(wave).unwrap_or_default());
+    let is_here = |it: &&RegisterName| {
+        it.register.count() == 1
+            && scalar(subject, wave, it.register).is_some_and(|own| replay.resolve(own) == place)
     };
-    let is_file = |name: &str| file.is_some_and(|file| std::path::Path::new(name).ends_with(file));
-    // A line with no instruction stands for the next that has one.
-    let origins =
-        || (subject.program.instructions()).filter_map(|it| Some((it, image.origin(it.index())?)));
-    let lines = origins()
-        .filter(|(_, origin)| !origin.is_added)
-        .flat_map(|(_, origin)| {
-            let calls = origin.calls.into_iter().map(|call| (call.file, call.line));
-            calls.chain([(origin.file, origin.line)])
-        });
-    let next = lines
-        .filter(|&(name, number)| is_file(name) && line.is_some_and(|line| number >= line))
-        .map(|(_, number)| number)
-        .min();
-    let is_line = |name: &str, number: usize| next == Some(number) && is_file(name);
-    // Only the first instruction of each call, so that `continue` gets past the others.
-    let (mut sites, mut previous) = (Vec::new(), None);
-    for (site, origin) in origins() {
-        let depth = (origin.calls.iter())
-            .position(|call| call.function == location || is_line(call.file, call.line));
-        let calls = depth.map(|depth| origin.calls[depth..].to_vec());
-        if is_line(origin.file, origin.line) || calls.is_some() && calls != previous {
-            sites.push(site);
-        }
-        previous = calls;
-    }
-    match line {
-        _ if !sites.is_empty() => Ok(sites),
-        Some(line) => bail!(
-            "{} has no instruction from line {line} on",
-            text::excerpt(file.unwrap_or_default())
-        ),
-        None => bail!("there is no label or function `{shown}`"),
-    }
+    let variables = level
+        .image()
+        .into_iter()
+        .flat_map(|image| image.register_names());
+    variables
+        .filter(is_here)
+        .map(|it| it.name.as_str())
+        .collect()
 }

@@ -77,6 +77,7 @@ pub fn to_json(run: &Run, file: &str, handler_differs: Option<bool>) -> Value {
         "target": subject.handler.target.name(),
         "array": subject.handler.array,
         "sha256": subject.handler.digest(),
+        "second_level": json::second_level(subject, &run.coverage),
         "passed": run.status() == Status::Success,
         "handler_differs": handler_differs,
         "cases": 1,

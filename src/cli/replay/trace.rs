@@ -74,7 +74,7 @@ pub fn last_step(subject: DecodedHandler, replay: &Replay, filter: &Filter) -> S
                 _ => format!(
                     "{line}  {} {}\n",
                     style::paint(PLACE, "->"),
-                    writes(replay, &written)
+                    writes(subject, replay, &written)
                 ),
             };
         }
@@ -95,7 +95,7 @@ pub fn instruction(subject: DecodedHandler, number: usize, wave: usize, site: Si
 }
 
 /// What some places hold, with a run of them told by its first word.
-pub fn writes(replay: &Replay, places: &[Place]) -> String {
+pub fn writes(subject: DecodedHandler, replay: &Replay, places: &[Place]) -> String {
     const MAX_RUNS: usize = 4;
     let runs = places.chunk_by(|a, b| a.advanced(1) == *b && !is_special(*b));
     let is_pair = |run: &[Place]| matches!(run, [Place::Scalar { .. }, _]);
@@ -108,15 +108,20 @@ pub fn writes(replay: &Replay, places: &[Place]) -> String {
     let mut parts: Vec<String> = (runs.into_iter())
         .map(|run| {
             let (first, last) = (run[0], run[run.len() - 1]);
+            let named = |place| names::of(subject, replay, place);
             let name = match last {
-                _ if run.len() == 1 => return format!("{first} = {}", value(replay, first)),
-                Place::Vgpr { lane, .. } | Place::Scratch { lane, .. } => {
+                _ if run.len() == 1 => {
+                    return format!("{} = {}", named(first), value(replay, first));
+                }
+                Place::Vgpr { lane, .. }
+                | Place::AccVgpr { lane, .. }
+                | Place::Scratch { lane, .. } => {
                     format!("{first}..{lane}")
                 }
                 Place::Record { offset_bytes, .. } | Place::Lds { offset_bytes, .. } => {
                     format!("{first}..{offset_bytes:#x}")
                 }
-                _ => format!("{first}..{last}"),
+                _ => format!("{}..{}", named(first), named(last)),
             };
             format!("{name} = {} ...", value(replay, first))
         })

@@ -67,7 +67,7 @@ pub fn finding(
 /// A wrong constant is wrong where it is defined.
 fn constants(subject: DecodedHandler, site: Site) -> String {
     const MAX_SHOWN: usize = 3;
-    let source = subject.handler.image.as_ref().zip(subject.origin(site));
+    let source = subject.level_of(site).image().zip(subject.origin(site));
     let used = source.map_or(Vec::new(), |(image, origin)| {
         definitions::used_by(image, &origin)
     });

@@ -2,16 +2,17 @@
 
 use cwsr::decoded::DecodedHandler;
 use cwsr::saved::SavedFailure;
-use cwsr_emulator::{Counts, Finding, Model, Report, Site, Unmodelled, Warning};
+use cwsr_emulator::{Counts, Coverage, Finding, Gap, Model, Report, Site, Unmodelled, Warning};
 use serde_json::{Value, json};
 
 use super::summary;
 
 pub fn site(subject: DecodedHandler, site: Site) -> Value {
-    let origin = subject.origin(site);
+    let (origin, level) = (subject.origin(site), subject.level_of(site));
     let calls = origin.iter().flat_map(|origin| &origin.calls);
     json!({
-        "offset_bytes": 4 * site.index(),
+        "level": 1 + u8::from(level.is_second()),
+        "offset_bytes": level.offset_bytes(site),
         "instruction": subject.program.text(site),
         "file": origin.as_ref().map(|origin| origin.file),
         "line": origin.as_ref().map(|origin| origin.line),
@@ -39,6 +40,19 @@ pub fn finding(subject: DecodedHandler, finding: &Finding) -> Value {
 
 pub fn unmodelled(subject: DecodedHandler, what: &Unmodelled) -> Value {
     json!({ "message": what.to_string(), "at": site(subject, what.site) })
+}
+
+/// Null for the stand-in.
+pub fn second_level(subject: DecodedHandler, coverage: &Coverage) -> Value {
+    json!(subject.second_level().map(|level| {
+        let (gaps, instructions) = (level.gaps(coverage), level.instructions().len());
+        json!({
+            "sha256": level.handler.digest(),
+            "instructions": instructions,
+            "reached": instructions - gaps.iter().filter(|gap| gap.1 == Gap::NeverRan).count(),
+            "gaps": Vec::from_iter(gaps.iter().map(|&(at, gap)| json!({ "gap": gap, "at": site(subject, at) }))),
+        })
+    }))
 }
 
 /// `base` with the fields of `more` added.
@@ -86,6 +100,7 @@ pub fn report(
         "array": subject.handler.array,
         "header_matches": subject.handler.matches_header,
         "sha256": subject.handler.digest(),
+        "second_level": second_level(subject, &report.coverage),
         "block_size": model.block_size,
         "scratch_reserve": model.scratch_reserve_bytes(),
         "assume": model.assume,

@@ -25,6 +25,25 @@ pub enum EntryKind {
     Finding(Kind),
 }
 
+impl EntryKind {
+    /// A false signal is undone at once, so in a run of signals it tells nothing which complete.
+    fn uncompleted(self) -> EntryKind {
+        match self {
+            EntryKind::Handler(Happening::Signalled { barrier, .. }) if !is_handlers(barrier) => {
+                EntryKind::Handler(Happening::Signalled {
+                    barrier,
+                    completed: false,
+                })
+            }
+            other => other,
+        }
+    }
+}
+
+fn is_handlers(barrier: BarrierId) -> bool {
+    matches!(barrier, BarrierId::Trap | BarrierId::ClusterTrap)
+}
+
 /// Whether it is the handler's own use of a barrier, which seldom tells anything.
 pub fn is_chatter(milestone: &Milestone) -> bool {
     matches!(milestone.what, Happening::Signalled { barrier, .. } | Happening::Passed { barrier }
@@ -54,6 +73,9 @@ pub fn beats(run: &Run, keeps_chatter: bool) -> Vec<StoryEntry> {
         let wave = milestone.wave;
         match latest[wave].and_then(|index: usize| beats.get_mut(index)) {
             Some(beat) if beat.what == what => beat.times += 1,
+            Some(beat) if beat.what.uncompleted() == what.uncompleted() => {
+                (beat.what, beat.times) = (what.uncompleted(), beat.times + 1)
+            }
             _ => {
                 latest[wave] = Some(beats.len());
                 beats.push(StoryEntry {

@@ -156,6 +156,27 @@ pub fn coverage(subject: DecodedHandler, coverage: &Coverage, lists_gaps: bool) 
         let prefix = format!("  {}: {gap}: ", subject.place(site));
         text += &style::wrapped(&prefix, "      ", &(subject.statement(site) + &times));
     }
+    text + &second_level(subject, coverage, lists_gaps)
+}
+
+pub fn second_level(subject: DecodedHandler, coverage: &Coverage, lists_gaps: bool) -> String {
+    let Some(level) = subject.second_level() else {
+        return String::new();
+    };
+    let (gaps, total) = (level.gaps(coverage), level.instructions().len());
+    let reached = total - gaps.iter().filter(|gap| gap.1 == Gap::NeverRan).count();
+    let line = format!(
+        "The second level is {}: {reached} of {total} instructions ran.",
+        level.handler.origin
+    );
+    let mut text = style::wrapped("", "", &style::printable(&line));
+    for (site, gap) in gaps.into_iter().filter(|_| lists_gaps) {
+        text += &style::wrapped(
+            &format!("  {}: {gap}: ", subject.place(site)),
+            "      ",
+            &subject.statement(site),
+        );
+    }
     text
 }
 

@@ -7,7 +7,7 @@ use cwsr_emulator::Counts;
 use serde_json::{Value, json};
 
 use super::outcome::Outcome;
-use crate::cli::report::json::{extended, finding, site, unmodelled};
+use crate::cli::report::json::{extended, finding, second_level, site, unmodelled};
 use crate::cli::report::summary;
 
 pub fn review(outcome: &Outcome) -> Value {
@@ -97,6 +97,7 @@ fn array(review: &Review, change: &Change, trial: Option<&Trial>) -> Value {
         json!({ "kind": kind, "message": summary::warning_text(kind), "at": sites.into_iter().map(at).collect::<Vec<_>>() })
     });
     let more = json!({
+        "second_level": second_level(trial.after.subject(), &trial.after.report().coverage),
         "dynamic": trial.is_dynamic,
         "added_gaps": gaps.map(|(place, gap)| json!({ "gap": gap, "at": at(place) })).collect::<Vec<_>>(),
         "warnings": warnings.collect::<Vec<_>>(),

@@ -8,7 +8,7 @@ mod text;
 
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use clap::ValueHint;
 use cwsr::destination;
 use cwsr::review::{self, Comparison, Review, Series, Settings};
@@ -16,7 +16,7 @@ use cwsr::status::Status;
 use cwsr_emulator::{Model, Options, Warning};
 
 use self::outcome::Outcome;
-use super::args::{JobArgs, KernelArgs, LogArgs, MAX_CASES, ModelArgs, one_of};
+use super::args::{JobArgs, KernelArgs, LogArgs, MAX_CASES, ModelArgs, SecondLevelArgs, one_of};
 use super::output;
 use super::report::progress;
 
@@ -55,6 +55,8 @@ pub struct Args {
     /// Decides every case and schedule
     #[arg(long, value_name = "S", default_value_t = 0)]
     seed: u64,
+    #[command(flatten)]
+    second_level: SecondLevelArgs,
     #[command(flatten)]
     jobs: JobArgs,
     /// Do not count this warning for --deny-warnings
@@ -95,6 +97,18 @@ pub fn run(args: &Args) -> Result<Status> {
         !series.drops_hex || comparison.edits.files().next().is_some(),
         "the series changes the header and no source, so --regen leaves nothing to review"
     );
+    let second_level = args.second_level.open()?;
+    if let Some(file) = &second_level {
+        // Any mistake in it is told here, before the cases run.
+        let changed = comparison
+            .changes()
+            .into_iter()
+            .filter(|change| change.changes_code());
+        for mut handler in changed.filter_map(|change| change.new_handler()) {
+            (file.attach(&mut handler, &mut log))
+                .context("each array that changes needs a second level; --array picks some")?;
+        }
+    }
     log.enforce()?;
 
     let model = args.model.apply(Model::default());
@@ -105,6 +119,7 @@ pub fn run(args: &Args) -> Result<Status> {
         tries_switches: args.model.tries_switches(),
         options: &options,
         verify: &progress::verify,
+        second_level: second_level.as_ref(),
     };
     let pool = args.jobs.pool()?;
     let review = pool.install(|| Review::new(&comparison, &settings, &args.out))?;

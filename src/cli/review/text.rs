@@ -352,9 +352,10 @@ pub fn coverage(review: &Review, trial: &Trial) -> String {
         review.seed
     );
     format!(
-        "{text}\n{}{}{}",
+        "{text}\n{}{}{}{}",
         wrapped("", "", &heading),
         summary::table(trial.after.report()),
+        summary::second_level(subject, &trial.after.report().coverage, false),
         summary::unchecked(subject, trial.after.report())
     )
 }

@@ -347,7 +347,7 @@ impl Family {
     pub fn heeds(&self, assumption: Assumption) -> bool {
         use Assumption as A;
         match assumption {
-            A::StaleCaches | A::ShaderRunsBeforeSave | A::LoneHostTraps => true,
+            A::StaleCaches | A::ShaderRunsBeforeSave | A::LoneHostTraps | A::NoHostTraps => true,
             A::SaveWaitsForGroup => !self.has_driver_priority(),
             A::SaveAnsweredAtOnce => self.has_driver_priority(),
             A::ResaveInPlace

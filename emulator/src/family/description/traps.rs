@@ -31,6 +31,27 @@ pub(crate) struct Traps {
     /// Bit N is set if ttmpN holds nothing at entry.
     pub spoilt_ttmps: u16,
     pub hand_over: HandOver,
+    pub runtime: Runtime,
+}
+
+/// What a second level has to keep to.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Runtime {
+    /// The bits of the ttmps that tell a shader or the debugger which wave this is.
+    pub launch_ttmps: &'static [(Slot, u32)],
+    pub parking: Option<Parking>,
+    /// It may be set together with the halt bit.
+    pub skips_exports: Bits,
+    /// Where the end of a wave traps only on request.
+    pub enable_wave_end: Bits,
+}
+
+/// Where the debugger finds the PC of a halted wave that has been moved into the second level.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Parking {
+    pub low: Slot,
+    pub high: Slot,
+    pub high_shift: u32,
 }
 
 /// All bits of the ttmps in `kept`, but for those that the first level has in one of them.

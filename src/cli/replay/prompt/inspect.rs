@@ -30,6 +30,10 @@ impl View<'_> {
         names::places(self.run, self.replay, self.wave, name)
     }
 
+    pub fn name(&self, place: Place) -> String {
+        names::of(self.run.subject, self.replay, place)
+    }
+
     pub fn next_site(&self) -> Result<Site> {
         (self.replay.next_site(self.wave)).with_context(|| self.wave_state(self.wave))
     }
@@ -55,8 +59,19 @@ impl View<'_> {
         let mut text = String::new();
         for wave in 0..self.run.case.wave_count() {
             let mark = if wave == self.wave { '*' } else { ' ' };
-            let mut facts = vec![format!("{} VGPRs", self.replay.vgprs(wave))];
-            for id in [BarrierId::Group, BarrierId::Trap, BarrierId::Cluster] {
+            let (vgprs, layout) = (self.replay.vgprs(wave), self.replay.record_layout());
+            let mut facts = vec![format!("{vgprs} VGPRs")];
+            for (count, noun) in [
+                (layout.shared_vgprs, "shared VGPRs"),
+                (layout.acc_vgprs, "AccVGPRs"),
+            ] {
+                facts.extend((count != 0 && vgprs != 0).then(|| format!("{count} {noun}")));
+            }
+            let barriers: &[_] = match self.run.subject.program.has_split_barriers() {
+                true => &[BarrierId::Group, BarrierId::Trap, BarrierId::Cluster],
+                false => &[BarrierId::Trap],
+            };
+            for &id in barriers {
                 if let Some((counts, is_complete)) = self.replay.barrier(wave, id) {
                     let complete = if is_complete {
                         " and has completed"
@@ -86,16 +101,16 @@ impl View<'_> {
         const CONTEXT: usize = 5;
         let (site, subject) = (self.next_site()?, self.run.subject);
         let mark = |is_next| if is_next { "=>" } else { "  " };
-        let image = subject.handler.image.as_ref();
-        let source = image.and_then(|image| {
-            let origin = image.origin(site.index())?;
+        let level = subject.level_of(site);
+        let source = level.image().and_then(|image| {
+            let origin = subject.origin(site)?;
             Some((
                 origin.line,
                 image.files().find(|file| file.0 == origin.file)?.1,
             ))
         });
         let Some((line, source)) = source else {
-            let near = (subject.program.instructions())
+            let near = (level.instructions().into_iter())
                 .filter(|it| it.0.abs_diff(site.0) as usize <= 2 * CONTEXT);
             let row = |it| {
                 format!(
@@ -125,15 +140,14 @@ impl View<'_> {
     pub fn print(&self, name: &str, register: Option<&str>) -> Result<String> {
         let places = self.places(name)?;
         let register = register.map(|name| {
-            HardwareRegister::by_name(self.run.subject.handler.target, &name.to_ascii_uppercase())
+            names::hardware_register(self.run.subject, name)
                 .with_context(|| format!("`{}` is not a hardware register", text::excerpt(name)))
         });
         let register = register.transpose()?;
-        let lanes = self.run.case.wave_size() as usize;
-        match places[0] {
-            Place::Vgpr { .. } | Place::Scratch { .. } if places.len() >= lanes => {
-                places.chunks(lanes).map(|row| self.row(row)).collect()
-            }
+        match names::lane_of(places[0]) {
+            Some(_) if !name.ends_with(']') => (places.chunk_by(|a, b| a.advanced(1) == *b))
+                .map(|row| self.row(row))
+                .collect(),
             _ => places
                 .iter()
                 .map(|&place| self.word(place, register))
@@ -142,20 +156,28 @@ impl View<'_> {
     }
 
     pub fn read(&self, place: Place) -> Result<Word> {
-        self.replay
-            .read(place)
-            .with_context(|| format!("there is no {place} now: {}", self.wave_state(self.wave)))
+        self.replay.read(place).with_context(|| {
+            format!(
+                "there is no {} now: {}",
+                self.name(place),
+                self.wave_state(self.wave)
+            )
+        })
     }
 
     fn word(&self, place: Place, register: Option<&HardwareRegister>) -> Result<String> {
         let word = self.read(place)?;
         let aliases = match place {
             Place::Record { offset_bytes, .. } => self.replay.record_layout().name_at(offset_bytes),
-            _ => Some(names::variables(self.run.subject, place).join(", ")),
+            _ => Some(names::variables(self.run.subject, self.replay, place).join(", ")),
         };
         let aliases = (aliases.filter(|names| !names.is_empty()))
             .map_or(String::new(), |names| format!(" ({names})"));
-        let line = format!("{place}{aliases} = {}", trace::value(self.replay, place));
+        let line = format!(
+            "{}{aliases} = {}",
+            self.name(place),
+            trace::value(self.replay, place)
+        );
         let mut text = style::wrapped("", "    ", &line);
         let Some(register) = register.or_else(|| self.copied_register(place)) else {
             return Ok(text);
@@ -182,7 +204,7 @@ impl View<'_> {
     fn row(&self, lanes: &[Place]) -> Result<String> {
         const PER_LINE: usize = 4;
         self.read(lanes[0])?;
-        let mut text = format!("{}\n", trace::writes(self.replay, lanes));
+        let mut text = format!("{}\n", trace::writes(self.run.subject, self.replay, lanes));
         if !lanes.iter().any(|&place| self.is_written(place)) {
             return Ok(text);
         }
@@ -197,17 +219,9 @@ impl View<'_> {
     }
 
     pub fn registers(&self) -> Result<String> {
-        const VCC: u8 = 106;
-        let wave = self.wave;
-        let scalars = (VCC..names::SCALARS as u8).map(|number| Place::Scalar { wave, number });
-        let hardware = HardwareRegister::all(self.run.subject.handler.target)
-            .map(|register| Place::Hardware {
-                wave,
-                id: register.id(),
-            })
-            .filter(|&place| self.replay.read(place).is_some());
-        scalars
-            .chain(hardware)
+        let places = names::special(self.run.subject, self.replay, self.wave);
+        places
+            .into_iter()
             .map(|place| self.word(place, None))
             .collect()
     }
@@ -220,14 +234,24 @@ impl View<'_> {
         if wanted == Some("raw") {
             return self.dump(size, at);
         }
-        let mut starts = [
+        let row_bytes = 4 * self.run.case.wave_size();
+        let mut starts = vec![
             ("vgprs", 0),
+            (
+                if layout.acc_vgprs == 0 {
+                    "shared"
+                } else {
+                    "acc"
+                },
+                layout.vgprs * row_bytes,
+            ),
             ("sgprs", layout.sgprs_bytes),
             ("hardware", layout.hardware_bytes),
             ("ttmps", layout.ttmps_bytes),
             ("lds", layout.lds_bytes),
             ("", size),
         ];
+        starts.retain(|start| start.0 != "ttmps" || layout.has_ttmps);
         starts.sort_by_key(|start| start.1);
         let regions: Vec<Region> = (starts.windows(2))
             .map(|pair| Region {
@@ -250,8 +274,10 @@ impl View<'_> {
             );
         };
         let mut text = self.outline(region, at);
-        if matches!(wanted, "vgprs" | "lds") {
-            return Ok(text + &self.contents(region, 4 * self.run.case.wave_size(), at));
+        match wanted {
+            "vgprs" | "acc" | "lds" => return Ok(text + &self.contents(region, row_bytes, at)),
+            "shared" => return Ok(text + &self.contents(region, row_bytes / 2, at)),
+            _ => {}
         }
         for offset in region.bytes.clone().step_by(4) {
             if layout.name_at(offset).is_some() || self.is_written(at(offset)) {

@@ -1,5 +1,7 @@
 //! Where a value came from.
 
+use std::ops::Range;
+
 use anyhow::Result;
 use cwsr_emulator::{Happening, Place, Site};
 use cwsr_isa::HardwareRegister;
@@ -42,27 +44,60 @@ impl View<'_> {
     pub fn origin(&self, name: &str) -> Result<String> {
         let place = self.places(name)?[0];
         self.read(place)?;
-        let mut text = format!("{place} = {}\n", trace::value(self.replay, place));
+        let mut text = format!(
+            "{} = {}\n",
+            self.name(place),
+            trace::value(self.replay, place)
+        );
         let mut open = Some((place, self.replay.history().len()));
         for (depth, link) in self.links(place).enumerate() {
             if depth == MAX_LINKS {
                 return Ok(format!(
                     "{text}It goes back further; `goto {}` and ask for {}.\n",
-                    link.step, link.place
+                    link.step,
+                    self.name(link.place)
                 ));
             }
+            if let Some(step) =
+                open.and_then(|(place, steps)| self.edit_of(place, link.step..steps))
+            {
+                text += &format!(
+                    "{step:>6} the debugger edits the record, and may replace this word\n"
+                );
+            }
             text += &trace::instruction(self.run.subject, link.step, link.wave, link.site);
-            let sources: Vec<_> = link.sources.iter().map(Place::to_string).collect();
+            let sources: Vec<_> = link
+                .sources
+                .iter()
+                .map(|&source| self.name(source))
+                .collect();
             text += &match sources[..] {
-                [] => format!("\n{:10}makes {}\n", "", link.place),
-                _ => format!("\n{:10}{} <- {}\n", "", link.place, sources.join(", ")),
+                [] => format!("\n{:10}makes {}\n", "", self.name(link.place)),
+                _ => format!(
+                    "\n{:10}{} <- {}\n",
+                    "",
+                    self.name(link.place),
+                    sources.join(", ")
+                ),
             };
             open = link.sources.first().map(|&source| (source, link.step - 1));
         }
-        text.extend(
-            open.map(|(place, steps)| format!("{place} {}.\n", self.beginning(place, steps))),
-        );
+        text.extend(open.map(|(place, steps)| {
+            format!("{} {}.\n", self.name(place), self.beginning(place, steps))
+        }));
         Ok(text)
+    }
+
+    /// The step at which the debugger wrote to the record that has `place`, if it is among `steps`.
+    fn edit_of(&self, place: Place, steps: Range<usize>) -> Option<usize> {
+        let Place::Record { wave, .. } = place else {
+            return None;
+        };
+        let edits = (self.run.milestones.iter())
+            .filter(|(_, it)| it.wave == wave && it.what == Happening::Edited);
+        edits
+            .map(|&(step, _)| step)
+            .find(|step| steps.contains(&(step - 1)))
     }
 
     /// Accounts for what a place held after some steps, when no instruction had written it.
@@ -78,7 +113,8 @@ impl View<'_> {
                 Place::Lds { .. } => true,
                 Place::Scalar { wave, .. }
                 | Place::Hardware { wave, .. }
-                | Place::Vgpr { wave, .. } => wave == milestone.wave,
+                | Place::Vgpr { wave, .. }
+                | Place::AccVgpr { wave, .. } => wave == milestone.wave,
                 _ => false,
             };
             match milestone.what {
@@ -102,10 +138,11 @@ impl View<'_> {
     /// The hardware register whose layout a word has: it is that register, its slot in the record,
     /// or a copy of either in which no bit has changed its place.
     pub fn copied_register(&self, place: Place) -> Option<&'static HardwareRegister> {
-        const KEEP_PLACES: [&str; 9] = [
+        const KEEP_PLACES: [&str; 10] = [
             "s_mov_b32",
             "s_and_b32",
             "s_and_not1_b32",
+            "s_andn2_b32",
             "s_or_b32",
             "_load_",
             "_store_",

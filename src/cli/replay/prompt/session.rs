@@ -11,7 +11,7 @@ use cwsr_emulator::{Kind, Place, Replay, Site, Word};
 
 use super::inspect::View;
 use crate::cli::replay::trace::{self, Filter};
-use crate::cli::replay::{names, outcome};
+use crate::cli::replay::{locations, names, outcome};
 use crate::cli::report::{explain, story};
 
 /// Each command's name, its short form, its arguments and its help.
@@ -120,7 +120,7 @@ impl<'a> Session<'a> {
             }
             ("break" | "watch", []) => self.list_stops(),
             ("break", [location]) => {
-                let sites = names::sites(self.run.subject, location)?;
+                let sites = locations::sites(self.run.subject, location)?;
                 self.add(Stop::Breakpoint {
                     name: text::excerpt(location),
                     sites,
@@ -318,8 +318,9 @@ impl<'a> Session<'a> {
                 let (&place, old) = words.find(|&(&place, &old)| self.content(place) != old)?;
                 let filter = Filter::new(self.run, &[wave], &[]).ok()?;
                 let text = format!(
-                    "{}Watch {number}: {place} was {}, and is {}.\n",
+                    "{}Watch {number}: {} was {}, and is {}.\n",
                     trace::last_step(self.run.subject, &self.replay, &filter),
+                    names::of(self.run.subject, &self.replay, place),
                     old.map_or("undefined".to_owned(), |word| word.to_string()),
                     trace::value(&self.replay, place)
                 );

@@ -366,3 +366,18 @@ fn sampling_and_a_chip_that_it_lacks_get_no_verdict_with_rocr() {
         .unwrap();
     assert!(message.contains("the runtime's memory"), "{message}");
 }
+
+#[test]
+fn the_sweep_of_arrivals_ends_though_a_wave_polls_for_ever() {
+    let polls = ("L_STOP:", "L_STOP:\ns_sleep 1\ns_branch L_STOP");
+    let sandbox = with_second_level(bench("", &[]), &[polls]);
+    let verify =
+        "verify h.asm --second-level second.asm --exhaustive --shard 1/16 --dynamic off --json";
+    let report = sandbox.cwsr(verify).exits(1).json();
+    assert_eq!(report["findings"][0]["kind"], "hang");
+    assert!(
+        report["cases"].as_u64().unwrap() < 5000,
+        "{}",
+        report["cases"]
+    );
+}

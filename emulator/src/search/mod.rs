@@ -1,5 +1,6 @@
 //! Looks for cases that go wrong: at random, in sweeps, in every order, and for every value.
 
+mod arrivals;
 mod collector;
 mod conclusion;
 mod draw;

@@ -1,17 +1,17 @@
 //! Three sweeps that leave nothing out within their bounds. They are not multiplied together.
 
 use super::collector::{Collector, Rank};
-use super::orders;
 use super::runner::Runner;
 use super::second_level::debugger_paths;
+use super::{arrivals, orders};
 use crate::case::{
-    Anchor, BarrierState, Case, Cause, Event, EventKind, MAX_ANCHOR_INSTRUCTIONS, OneOrEach, Path,
-    Pattern, Preemption, SaveTiming, Trap,
+    Anchor, BarrierState, Case, Cause, Event, EventKind, OneOrEach, Path, Pattern, Preemption,
+    SaveTiming, Trap,
 };
 use crate::family::{ExtraVgprs, Family, Sgprs};
 use crate::program::Program;
 use crate::report::Part;
-use crate::vocabulary::{Check, MAX_BLOCKS, Model};
+use crate::vocabulary::{MAX_BLOCKS, Model};
 
 /// The keys of the sweeps, which follow those of the scenarios.
 const SIZES: u8 = 0x40;
@@ -440,27 +440,12 @@ impl<'a> Sweeps<'a> {
                 let observation = runner.follow(&case);
                 collector.add_run(runner, (sweep, index), &case, observation);
             }
-            ARRIVALS => {
-                let mut case = self.restores[index as usize].clone();
-                let last = case.preemptions[0].events.len() - 1;
-                for instruction in 1..=MAX_ANCHOR_INSTRUCTIONS {
-                    case.preemptions[0].events[last].at = Some(Anchor::Instruction(instruction));
-                    let observation = runner.follow(&case);
-                    let is_endless = observation
-                        .faults
-                        .iter()
-                        .any(|fault| fault.check == Check::Endless);
-                    collector.add_run(
-                        runner,
-                        (sweep, (index + 1) << 32 | u64::from(instruction)),
-                        &case,
-                        observation,
-                    );
-                    if is_endless || runner.missed_events.contains(&(0, last)) {
-                        break;
-                    }
-                }
-            }
+            ARRIVALS => arrivals::explore(
+                runner,
+                collector,
+                (sweep, index),
+                self.restores[index as usize].clone(),
+            ),
             _ => orders::explore(
                 runner,
                 collector,

@@ -27,8 +27,18 @@ pub struct CaseFile {
     /// Of the handler's words.
     pub sha256: Option<String>,
     pub second_level: Option<StoredSecondLevel>,
+    /// The events that name a place in the code. Until they are anchored, `case` has them at the start.
+    pub labels: Vec<Label>,
     name: String,
     text: String,
+}
+
+/// An `at = "label NAME"`.
+pub struct Label {
+    /// Its preemption, and its index there.
+    pub event: (usize, usize),
+    pub name: String,
+    span: Range<usize>,
 }
 
 #[derive(Serialize)]
@@ -194,6 +204,7 @@ impl CaseFile {
         let heading = handler.as_ref().map(Spanned::span);
         let origin = (handler.map(take).transpose())
             .map_err(|error| point(&name, &text, error.span().or(heading), error.message()))?;
+        let labels = take_labels(table.get_mut());
         let case = Case::deserialize(table.into_deserializer()).map_err(pointed)?;
         Ok(CaseFile {
             case,
@@ -202,9 +213,15 @@ impl CaseFile {
             copy,
             sha256,
             second_level,
+            labels,
             name,
             text,
         })
+    }
+
+    /// Shows a problem at the line of a label.
+    pub fn locate_label(&self, label: &Label, problem: &str) -> anyhow::Error {
+        point(&self.name, &self.text, Some(label.span.clone()), problem)
     }
 
     /// Shows an error of the emulator's at the key that it is about.
@@ -227,6 +244,41 @@ impl CaseFile {
         });
         point(&self.name, &self.text, span, &error.to_string())
     }
+}
+
+/// The emulator knows no labels, so each is replaced by a moment that it does know.
+fn take_labels(case: &mut DeTable) -> Vec<Label> {
+    fn tables<'t, 'a>(
+        table: &'t mut DeTable<'a>,
+        key: &str,
+    ) -> impl Iterator<Item = (usize, &'t mut DeTable<'a>)> {
+        let items = match table.get_mut(key).map(Spanned::get_mut) {
+            Some(DeValue::Array(items)) => items.as_mut(),
+            _ => &mut [],
+        };
+        (items.iter_mut().enumerate()).filter_map(|(index, item)| match item.get_mut() {
+            DeValue::Table(table) => Some((index, table)),
+            _ => None,
+        })
+    }
+    let mut labels = Vec::new();
+    for (preemption, script) in tables(case, "preemption") {
+        for (index, event) in tables(script, "events") {
+            let Some(at) = event.get_mut("at") else {
+                continue;
+            };
+            let text = at.get_ref().as_str().unwrap_or_default();
+            if let ["label", name] = Vec::from_iter(text.split_whitespace())[..] {
+                labels.push(Label {
+                    event: (preemption, index),
+                    name: name.to_owned(),
+                    span: at.span(),
+                });
+                *at.get_mut() = DeValue::String("instruction 1".into());
+            }
+        }
+    }
+    labels
 }
 
 fn take<'a, T: Deserialize<'a>>(value: Spanned<DeValue<'a>>) -> Result<T, toml::de::Error> {

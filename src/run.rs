@@ -2,7 +2,7 @@
 
 use anyhow::{Result, ensure};
 use cwsr_emulator::{
-    Case, Counts, Coverage, Finding, Milestone, Model, Replay, Site, Step, Unmodelled,
+    Blame, Case, Counts, Coverage, Finding, Milestone, Model, Replay, Site, Step, Unmodelled,
 };
 
 use crate::decoded::DecodedHandler;
@@ -67,6 +67,14 @@ impl<'a> Run<'a> {
             coverage: replay.coverage().clone(),
             start,
         })
+    }
+
+    /// Starts each finding at its cause, which takes many more runs.
+    pub fn blame(&mut self) {
+        let mut blame = Blame::new(self.subject.program, self.model);
+        for (_, finding) in &mut self.findings {
+            blame.assign(self.case, finding);
+        }
     }
 
     /// The same run, before its first step.

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result};
-use cwsr_emulator::{Case, Failure, Model};
+use cwsr_emulator::{Case, Comparison, Failure, Model};
 use sha2::{Digest, Sha256};
 
 use crate::format::{self, hex};
@@ -68,6 +68,46 @@ pub fn save_cases(directory: &Path, handler: &Handler, verification: &Verificati
             &what.to_string(),
             case,
             verification.unmodelled_model(),
+        )
+    })
+}
+
+/// Where the case of a comparison's difference goes, by its index.
+pub fn difference_path(directory: &Path, index: usize) -> PathBuf {
+    case_path(directory, &format!("difference-{}", index + 1))
+}
+
+/// Writes the cases of a comparison of two handlers. That of a difference names the new one.
+pub fn save_differences(
+    directory: &Path,
+    [old, new]: [&Handler; 2],
+    model: &Model,
+    comparison: &Comparison,
+) -> Result<()> {
+    let save = |path: PathBuf, comment: &str, case: &Case, handler: &Handler| {
+        create(directory)?;
+        let copies = case_file::Copies {
+            first: Some(keep(directory, handler)?),
+            second: None,
+        };
+        let text = case_file::to_text(comment, case, model, handler, copies)?;
+        files::write(&path, text.as_bytes())
+    };
+    for (index, it) in comparison.differences.iter().enumerate() {
+        save(
+            difference_path(directory, index),
+            &it.message,
+            &it.case,
+            new,
+        )?;
+    }
+    (comparison.unmodelled.iter()).try_for_each(|(what, is_new, case)| {
+        let path = case_path(directory, UNMODELLED_CASE);
+        save(
+            path,
+            &what.to_string(),
+            case,
+            if *is_new { new } else { old },
         )
     })
 }

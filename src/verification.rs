@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-use cwsr_emulator::{Assumption, Failure, Finding, Model, Observations, Program, Report, Standing};
+use cwsr_emulator::{
+    Assumption, Blame, Failure, Finding, Model, Observations, Program, Report, Standing,
+};
 use serde::{Deserialize, Serialize};
 
 #[derive(Default)]
@@ -15,6 +17,8 @@ pub struct Verification {
     /// For each failure, the run that its case is from.
     sources: Vec<usize>,
     unmodelled_source: usize,
+    /// By failure, the findings that have been moved to their causes, as the runs have them.
+    unmoved: BTreeMap<usize, Finding>,
 }
 
 struct Run {
@@ -122,7 +126,30 @@ impl Verification {
             runs,
             sources,
             unmodelled_source,
+            unmoved: BTreeMap::new(),
         })
+    }
+
+    /// Starts the findings of some failures at their causes. `old` is the handler before a patch.
+    pub fn blame(
+        &mut self,
+        program: &Program,
+        old: Option<&Program>,
+        wanted: impl Fn(usize) -> bool,
+    ) {
+        for (source, run) in self.runs.iter().enumerate() {
+            let mut blame = None;
+            for (index, failure) in self.report.failures.iter_mut().enumerate() {
+                if self.sources[index] == source && wanted(index) {
+                    let blame = blame.get_or_insert_with(|| {
+                        old.into_iter()
+                            .fold(Blame::new(program, &run.model), Blame::since)
+                    });
+                    self.unmoved.insert(index, failure.finding.clone());
+                    blame.assign(&failure.case, &mut failure.finding);
+                }
+            }
+        }
     }
 
     /// The switches that were turned.
@@ -155,10 +182,9 @@ impl Verification {
     }
 
     fn position(&self, run: &Run, failure: usize) -> Option<usize> {
-        run.report
-            .failures
-            .iter()
-            .position(|it| is_same(&it.finding, &self.report.failures[failure].finding))
+        let finding =
+            (self.unmoved.get(&failure)).unwrap_or(&self.report.failures[failure].finding);
+        (run.report.failures.iter()).position(|it| is_same(&it.finding, finding))
     }
 
     /// `None` unless switches were turned.

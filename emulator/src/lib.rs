@@ -36,9 +36,12 @@ pub use hardware::{Counts, Coverage, Gap};
 pub use program::{Program, ProgramError};
 pub use report::{
     Failure, Finding, Observations, Part, PoolUse, Proof, Replay, Report, Standing, Unproved,
-    UnprovedReason,
+    UnprovedReason, anchor_events,
 };
-pub use search::{Options, Shard, prove, verify};
+pub use search::{
+    Aspect, Blame, Comparison, Cost, Difference, FreeRegisters, Likeness, Options, Rigour, Shard,
+    Work, compare, free_registers, prove, verify,
+};
 pub use trace::Step;
 pub use vocabulary::{
     Assumption, BarrierCounts, BarrierId, BlockSize, Flow, Happening, Kind, Milestone, Model, Note,

@@ -3,6 +3,7 @@
 mod args;
 mod asm;
 mod check;
+mod compare;
 mod completions;
 mod diff;
 mod disasm;
@@ -56,6 +57,7 @@ enum Command {
     Verify(verify::Args),
     Replay(replay::Args),
     Review(review::Args),
+    Compare(compare::Args),
     Completions(completions::Args),
     Man(man::Args),
 }
@@ -71,6 +73,7 @@ pub fn run() -> ExitCode {
         Command::Verify(args) => verify::run(&args),
         Command::Replay(args) => replay::run(args),
         Command::Review(args) => review::run(&args),
+        Command::Compare(args) => compare::run(&args),
         Command::Completions(args) => completions::run(&args, Cli::command()),
         Command::Man(args) => man::run(&args, Cli::command()),
     };

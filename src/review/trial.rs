@@ -4,7 +4,9 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use cwsr_emulator::{Case, Failure, Gap, Model, Options, Program, Report, Site, Standing, Warning};
+use cwsr_emulator::{
+    Case, Failure, Gap, Model, Options, Program, Report, Rigour, Site, Standing, Warning,
+};
 
 use super::change::{Change, Comparison};
 use crate::decoded::DecodedHandler;
@@ -36,6 +38,8 @@ pub struct Trial {
     pub before: Option<Side>,
     pub after: Side,
     pub is_dynamic: bool,
+    /// What [`Trial::compare`] found, if there are two sides.
+    pub behaviour: Option<cwsr_emulator::Comparison>,
     sorted: Vec<Sorted>,
 }
 
@@ -126,12 +130,29 @@ impl Trial {
             before.verify(settings, &options)?;
         }
         let sorted = sort(before.as_ref(), &mut after);
+        let fails = |index| sorted.iter().any(|it| it.age.fails() && it.index == index);
+        let old = before.as_ref().map(|side| &side.program);
+        after.verification.blame(&after.program, old, fails);
         Ok(Some(Trial {
             before,
             after,
             is_dynamic: options.dynamic,
+            behaviour: None,
             sorted,
         }))
+    }
+
+    /// Compares what the two sides do, on a share of the cases.
+    pub fn compare(&mut self, settings: &Settings) -> Result<()> {
+        const SHARE: u64 = 10;
+        let mut options = settings.options.clone();
+        (options.cases, options.dynamic) = (options.cases.div_ceil(SHARE), self.is_dynamic);
+        let new = &self.after.program;
+        let compare = |old: &Side| {
+            cwsr_emulator::compare(&old.program, new, settings.model, &options, Rigour::Sample)
+        };
+        self.behaviour = self.before.as_ref().map(compare).transpose()?;
+        Ok(())
     }
 
     /// Every finding, the new ones first.

@@ -2,9 +2,11 @@
 
 mod arrays;
 mod asm;
+mod blame;
 mod brief;
 mod cases;
 mod check;
+mod compare;
 mod conformance;
 mod diff;
 mod edits;

@@ -131,3 +131,18 @@ fn a_script_may_have_comments_a_mark_and_crlf() {
         .exits(2)
         .says("the case needs a file");
 }
+
+#[test]
+fn free_lists_the_registers_that_no_case_needs() {
+    let commands = "free L_TRAP;free L_RETRY;b L_RESUME;c;free";
+    let text = transcript(BYPASS, &[], commands, 0);
+    let words = Vec::from_iter(text.split_whitespace()).join(" ");
+    for free in [
+        ": ttmp2, ttmp3, ttmp12, ttmp14, ttmp15, in the",
+        // The hardware block is in s0-s15, and only some of it is used later.
+        ": s9, s10, s13, s15-s105, vcc_lo, vcc_hi, ttmp0, ttmp4-ttmp6, ttmp9-ttmp13, in the",
+        ": ttmp2, ttmp3, ttmp14, ttmp15, in the",
+    ] {
+        assert!(words.contains(free), "no {free:?} in {text}");
+    }
+}

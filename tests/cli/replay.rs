@@ -269,3 +269,30 @@ fn the_built_in_handler_and_the_model_agree_on_the_block_size() {
         .cwsr("replay case.toml --builtin -D BLOCK_SIZE=32")
         .exits(0);
 }
+
+#[test]
+fn an_event_comes_at_its_label_wherever_the_code_has_moved() {
+    let case = "vgprs = 8\n[[preemption]]\nevents = [{ what = 'save', at = 'label L_RESUME' }]";
+    for bugs in [&[][..], &[("L_RESTORE:\n", "L_RESTORE:\n    s_nop 1\n")]] {
+        let trace = bench(case, bugs)
+            .cwsr("replay case.toml h.asm --trace")
+            .exits(0)
+            .stdout;
+        let mut lines = trace
+            .lines()
+            .skip_while(|line| !line.contains("* save request arrives"));
+        let next = lines.nth(1).unwrap_or_default();
+        assert!(
+            next.contains("s_and_b32 pc_hi, pc_hi, PC_ADDRESS_MASK"),
+            "{trace}"
+        );
+    }
+    for (label, problem) in [
+        ("L_NOWHERE", "there is no label"),
+        ("L_HALTED", "does not come here"),
+    ] {
+        let sandbox = bench(&case.replace("L_RESUME", label), &[]);
+        let outcome = sandbox.cwsr("replay case.toml h.asm").exits(2);
+        outcome.says("case.toml:3").says(problem);
+    }
+}

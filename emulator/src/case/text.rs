@@ -95,7 +95,7 @@ impl TryFrom<String> for Anchor {
             ["resume"] => Ok(Anchor::Resume),
             _ => Err(format!(
                 "unknown moment `{text}`; expected \"refusal N\", \"flag-access N\", \
-                 \"instruction N\" or \"resume\""
+                 \"instruction N\", \"label NAME\" or \"resume\""
             )),
         }
     }

@@ -4,7 +4,7 @@ use crate::family::Family;
 use crate::value::{Number, Value};
 use crate::vocabulary::{Bits, Hwreg, Part, Slot};
 
-pub(super) fn scalar_bits(family: &Family, lanes: u32, slot: Slot) -> u32 {
+pub(crate) fn scalar_bits(family: &Family, lanes: u32, slot: Slot) -> u32 {
     match slot {
         Slot::EXEC_HI if lanes == 32 => 0,
         _ if slot.is_ttmp() => family.traps.owed_ttmps[slot.index() - usize::from(Slot::SGPRS)],

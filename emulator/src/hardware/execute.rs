@@ -4,11 +4,12 @@ use super::core::Core;
 use super::fast::{self, Track};
 use super::hazards::Uses;
 use super::recorder::Mark;
+use super::snapshot::Snapshot;
 use super::system::Effect;
 use crate::family::sort;
 use crate::program::fast_forms::Form;
 use crate::program::op::{Branch, CacheControl, Condition, Kind, Op, System};
-use crate::value::{Number, Residence, ask};
+use crate::value::{Number, Residence, Value, ask};
 use crate::vocabulary::{Abort, Check, Hwreg, Site, Slot, Warning};
 
 /// Why a wave stopped running on its own.
@@ -38,7 +39,9 @@ impl Core<'_> {
             }
             *fuel -= 1;
             self.issue(op);
-            let has_looped = self.execute(op)?;
+            let outcome = self.execute(op);
+            self.tell_uses();
+            let has_looped = outcome?;
             self.retire(op);
             if has_looped
                 && std::mem::take(&mut self.wave.trail.has_polled) | self.wave.awaits_reply
@@ -51,9 +54,40 @@ impl Core<'_> {
     /// Runs the system instruction at the PC. A barrier wait must be run only when it would go through.
     pub fn run_system(&mut self, op: &Op, system: &System) -> Result<Effect, Abort> {
         self.issue(op);
-        let effect = self.system(system)?;
+        let outcome = self.system(system);
+        self.tell_uses();
+        let effect = outcome?;
         self.retire(op);
+        if self.recorder.snapshots.is_some() {
+            self.take_snapshot(&effect);
+        }
         Ok(effect)
+    }
+
+    /// Keeps the wave's state if it leaves the handler or interrupts the host.
+    #[cold]
+    fn take_snapshot(&mut self, effect: &Effect) {
+        let (operand, is_saved) = match *effect {
+            Effect::Interrupted(operand)
+            | Effect::LeftImage(_, operand)
+            | Effect::Returned {
+                target: (_, operand),
+                ..
+            } => (operand, false),
+            Effect::Ended { saved: true } => (Value::ZERO, true),
+            _ => return,
+        };
+        let told = self.recorder.story.as_ref().map_or(0, Vec::len);
+        if let Some(snapshots) = &mut self.recorder.snapshots {
+            snapshots.push((told, Snapshot::new(self.wave, self.lds, operand, is_saved)));
+        }
+    }
+
+    #[inline(always)]
+    fn tell_uses(&mut self) {
+        if self.is_watched() {
+            self.recorder.uses = self.uses;
+        }
     }
 
     #[inline(always)]

@@ -2,6 +2,8 @@
 
 use serde::Serialize;
 
+use super::hazards::Uses;
+use super::snapshot::Snapshot;
 use crate::program::Program;
 use crate::vocabulary::{Flow, Happening, Milestone, Site, Warning, named_enum};
 
@@ -111,6 +113,10 @@ pub(crate) struct Recorder {
     pub story: Option<Vec<Milestone>>,
     /// Kept only while somebody watches the wave that runs.
     pub flows: Option<Vec<Flow>>,
+    /// Kept only for a comparison. Each has the length of the story at its moment.
+    pub snapshots: Option<Vec<(usize, Snapshot)>>,
+    /// The registers of the last instruction that was watched.
+    pub uses: Uses,
 }
 
 impl Recorder {
@@ -121,6 +127,8 @@ impl Recorder {
             coverage,
             story: None,
             flows: None,
+            snapshots: None,
+            uses: Uses::default(),
         }
     }
 

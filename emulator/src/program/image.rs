@@ -105,19 +105,58 @@ impl Program {
         let image = self.words.len()..self.words.len() + words.len();
         self.words.extend(words);
         for site in image.clone().map(|index| Site(index as u32)) {
-            let instruction = decode(self.family.target, &self.words[site.index()..]).ok();
-            let operands = instruction
-                .as_ref()
-                .map(|it| Operands::new(it, self.family));
-            let op = operands
-                .as_ref()
-                .map_or(UNKNOWN, |operands| lower(operands, site));
-            let mnemonic = operands.map_or("", |operands| operands.mnemonic);
-            self.fast_ops
-                .push(fast_forms::lower(self.family, &op, mnemonic, site, &image));
+            let (op, fast) = self.lowered(site, &image);
+            self.fast_ops.push(fast);
             self.ops.push(op);
         }
         Ok(())
+    }
+
+    fn lowered(&self, site: Site, image: &Range<usize>) -> (Op, FastOp) {
+        let instruction = self.instruction(site);
+        let operands = instruction
+            .as_ref()
+            .map(|it| Operands::new(it, self.family));
+        let op = operands
+            .as_ref()
+            .map_or(UNKNOWN, |operands| lower(operands, site));
+        let mnemonic = operands.map_or("", |operands| operands.mnemonic);
+        let fast = fast_forms::lower(self.family, &op, mnemonic, site, image);
+        (op, fast)
+    }
+
+    pub(crate) fn instruction(&self, site: Site) -> Option<Instruction> {
+        decode(self.family.target, self.words.get(site.index()..)?).ok()
+    }
+
+    /// Runs `experiment` with other words at some sites, and then puts the old ones back.
+    pub(crate) fn with_words<T>(
+        &mut self,
+        sites: &[Site],
+        words: &[u32],
+        experiment: impl FnOnce(&Program) -> T,
+    ) -> T {
+        let mut old = Vec::new();
+        for &site in sites {
+            // From the last word back, so that each is decoded with those after it in place.
+            for (offset, &word) in words.iter().enumerate().rev() {
+                let index = site.index() + offset;
+                let word = std::mem::replace(&mut self.words[index], word);
+                let (op, fast) = self.lowered(Site(index as u32), &self.image_of(site));
+                let op = std::mem::replace(&mut self.ops[index], op);
+                old.push((
+                    index,
+                    word,
+                    op,
+                    std::mem::replace(&mut self.fast_ops[index], fast),
+                ));
+            }
+        }
+        let result = experiment(self);
+        for (index, word, op, fast) in old {
+            (self.words[index], self.ops[index], self.fast_ops[index]) = (word, op, fast);
+        }
+        result
     }
 
     /// The sites of the image that `site` is in.
@@ -235,6 +274,19 @@ impl Program {
             ),
             _ => place.to_string(),
         }
+    }
+
+    /// The fields of a hardware register that have any of `bits`, such as `STATE_PRIV.SCRATCH_EN`.
+    pub(crate) fn field_names(&self, place: Place, bits: u32) -> Vec<String> {
+        let Place::Hardware { id, .. } = place else {
+            return Vec::new();
+        };
+        let register = HardwareRegister::by_id(self.target(), id);
+        let fields = register.into_iter().flat_map(|it| it.fields(self.target()));
+        fields
+            .filter(|field| field.extract(bits) != 0)
+            .map(|field| format!("{}.{}", self.name_of(place), field.name))
+            .collect()
     }
 
     /// The instruction at `site`, in LLVM's syntax.

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use crate::program::Program;
 use crate::trace::{self, Step};
-use crate::vocabulary::{Fault, Item, Kind, Note, Site};
+use crate::vocabulary::{Fault, Item, Kind, Note, Site, Subject};
 
 /// Something that a handler does wrong.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -23,9 +23,9 @@ pub struct Finding {
     pub message: String,
     /// The wave that ran the instruction responsible.
     pub wave: usize,
-    /// The instruction responsible.
+    /// The instruction responsible. [`Blame`](crate::Blame) can move it nearer to the cause.
     pub site: Site,
-    /// Other instructions that are part of it.
+    /// Other instructions that are part of it. One at `site` says why that is blamed.
     pub notes: Vec<Note>,
     /// What the finding takes the hardware to do.
     pub assumption: &'static str,
@@ -52,6 +52,7 @@ impl Finding {
             notes,
             ..
         } = trace::assign(fault.clone(), history);
+        let message = message.replacen(&fault.message, &with_fields(fault, program), 1);
         let cause = format!("{}/{class}", check.name());
         let words = program
             .stable_words(site)
@@ -73,6 +74,19 @@ impl Finding {
             assumption: check.assumption(),
             identity: Identity { site, item },
         }
+    }
+}
+
+/// A fault's message, with the fields that are wrong if it is about a hardware register.
+pub(crate) fn with_fields(fault: &Fault, program: &Program) -> String {
+    const MAX_NAMED: usize = 4;
+    let names = match fault.subject {
+        Some(Subject::Lost { to, .. }) => program.field_names(to, fault.damage.places as u32),
+        _ => Vec::new(),
+    };
+    match names.len() {
+        1..=MAX_NAMED => format!("{}, in {}", fault.message, names.join(", ")),
+        _ => fault.message.clone(),
     }
 }
 

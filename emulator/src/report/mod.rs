@@ -1,5 +1,6 @@
 //! What users are told: findings and their ids, reports, how two reports compare, and a replay.
 
+mod anchor;
 mod finding;
 mod observations;
 mod proof;
@@ -7,8 +8,9 @@ mod replay;
 mod standing;
 mod summary;
 
+pub use anchor::anchor_events;
 pub use finding::Finding;
-pub(crate) use finding::{Identity, number};
+pub(crate) use finding::{Identity, number, with_fields};
 pub use observations::Observations;
 pub(crate) use observations::{CaseKey, Sighting};
 pub use proof::{Proof, Unproved, UnprovedReason};

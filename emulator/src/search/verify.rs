@@ -91,7 +91,7 @@ pub fn verify(
 }
 
 /// Each case has a stream of its own, so that it does not depend on which others run.
-fn random_for(seed: u64, scenario: Scenario, index: u64) -> ChaCha8Rng {
+pub(super) fn random_for(seed: u64, scenario: Scenario, index: u64) -> ChaCha8Rng {
     let mut key = [0; 32];
     for (bytes, word) in key.chunks_mut(8).zip([seed, scenario as u64, index]) {
         bytes.copy_from_slice(&word.to_le_bytes());

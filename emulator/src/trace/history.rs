@@ -29,18 +29,22 @@ pub(crate) fn last_write(history: &[Step], place: Place) -> Option<(usize, Vec<P
         if let Some(sources) = step.flows.iter().find_map(|flow| flow.sources_of(place)) {
             return Some((index, sources));
         }
-        let is_replaced = |milestone: &Milestone| match milestone.what {
-            Happening::ShaderRan { .. } if matches!(place, Place::Lds { .. }) => true,
-            Happening::Trapped { .. } | Happening::ShaderRan { .. } => {
-                dies(place, milestone.wave, Happening::Saved)
-            }
-            what => dies(place, milestone.wave, what),
-        };
-        if step.milestones.iter().any(is_replaced) {
+        if step.milestones.iter().any(|it| replaces(it, place)) {
             return None;
         }
     }
     None
+}
+
+/// Whether what a place holds after a milestone is no instruction's work.
+pub(super) fn replaces(milestone: &Milestone, place: Place) -> bool {
+    match milestone.what {
+        Happening::ShaderRan { .. } if matches!(place, Place::Lds { .. }) => true,
+        Happening::Trapped { .. } | Happening::ShaderRan { .. } => {
+            dies(place, milestone.wave, Happening::Saved)
+        }
+        what => dies(place, milestone.wave, what),
+    }
 }
 
 /// Whether a place loses its content when this happens to `wave`.

@@ -8,6 +8,9 @@ use cwsr_isa::Target;
 use crate::source::{assemble, builtin};
 
 const GFX12_1: &str = include_str!("../handlers/gfx12_1.asm");
+const BEFORE_GFX12: &str = include_str!("../handlers/before_gfx12.asm");
+const GFX9: &str = include_str!("../handlers/gfx9.asm");
+const GFX11: &str = include_str!("../handlers/gfx11.asm");
 
 fn verified(target: Target, source: &str, model: &Model) -> (Program, Report) {
     let program = Program::new(target, &assemble(target, source)).unwrap();
@@ -58,6 +61,53 @@ fn a_gfx12_1_handler_needs_its_banks_fix_up_and_barriers() {
             "{line}: {:?}",
             findings(&report)
         );
+    }
+}
+
+#[test]
+fn a_gfx9_and_a_gfx11_handler_pass_with_every_instruction_run() {
+    for (target, own) in [(Target::Gfx9, GFX9), (Target::Gfx11, GFX11)] {
+        let source = [BEFORE_GFX12, own].concat();
+        let (program, report) = verified(target, &source, &Model::default());
+        assert_eq!(findings(&report), [""; 0], "{target}");
+        let mut gaps = report.coverage.gaps(&program).into_iter();
+        assert_eq!(gaps.find(|it| it.1 == Gap::NeverRan), None, "{target}");
+    }
+}
+
+#[test]
+fn they_need_what_their_chips_ask_for() {
+    for (target, own, line, cause) in [
+        (Target::Gfx9, GFX9, "s_and_b64 vcc, vcc, vcc", "resume/VCCZ"),
+        (
+            Target::Gfx9,
+            GFX9,
+            "s_setreg_b32 hwreg(HW_REG_STATUS), pair_lo",
+            "priority/save message",
+        ),
+        (
+            Target::Gfx9,
+            GFX9,
+            "s_setreg_b32 hwreg(HW_REG_IB_STS, 15, 6), temp",
+            "resume/IB_STS",
+        ),
+        (
+            Target::Gfx11,
+            GFX11,
+            "s_lshl3_add_u32 all, all, private",
+            "resume/VGPR",
+        ),
+        (
+            Target::Gfx11,
+            GFX11,
+            "s_setreg_b32 hwreg(HW_REG_MODE), s8",
+            "resume/MODE",
+        ),
+    ] {
+        let source = [BEFORE_GFX12, &own.replace(&format!("    {line}\n"), "")].concat();
+        let (_, report) = verified(target, &source, &Model::default());
+        let causes = Vec::from_iter(report.failures.iter().map(|it| &*it.finding.cause));
+        assert!(causes.contains(&cause), "{line}: {causes:?}");
     }
 }
 

@@ -65,6 +65,9 @@ pub struct GateArgs {
     /// Where to save the case of each finding; with several arrays, in a directory for each
     #[arg(long, value_name = "DIR", default_value = "cwsr-cases", value_hint = ValueHint::DirPath)]
     out: PathBuf,
+    /// Leave each finding where it shows, and save the second or so that its cause takes to find
+    #[arg(long)]
+    no_blame: bool,
     /// Print the result as one JSON object
     #[arg(long)]
     json: bool,
@@ -117,11 +120,12 @@ impl GateArgs {
                 ));
                 continue;
             };
-            let verification = pool.install(|| {
+            let mut verification = pool.install(|| {
                 Verification::new(program, &model, self.model.tries_switches(), |model| {
                     method.search(subject, model, &plan)
                 })
             })?;
+            pool.install(|| verification.blame(program, None, |_| !self.no_blame));
             let nothing = Baseline::of_ids([]);
             let baseline = baselines.as_ref().map(|all| all.of(&handler.array));
             match baseline {

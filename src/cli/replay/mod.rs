@@ -22,7 +22,7 @@ use cwsr::run::Run;
 use cwsr::second_level::SecondLevelFile;
 use cwsr::status::Status;
 use cwsr::{destination, files, style};
-use cwsr_emulator::{CaseError, Model};
+use cwsr_emulator::{Case, CaseError, Model, anchor_events};
 
 use self::trace::Filter;
 use super::args::{self, HandlerArgs, LogArgs, ModelArgs, SecondLevelArgs};
@@ -153,7 +153,8 @@ fn with_run<T>(
         handler: &handler,
         program: &program,
     };
-    let run = Run::new(subject, &model, &file.case).map_err(|error| {
+    let case = anchored(&file, subject, &model)?;
+    let mut run = Run::new(subject, &model, &case).map_err(|error| {
         match error.downcast_ref::<CaseError>() {
             Some(error) => file.locate(error),
             None => error.context(files::display_name(path)),
@@ -162,7 +163,23 @@ fn with_run<T>(
     if second.is_some() && run.counts.hand_overs == 0 {
         log.note("no wave reaches the second level; that takes `second_level = true` and a trap");
     }
+    run.blame();
     show(&run, differs).map(Some)
+}
+
+/// The file's case, with the events that name a label tied to this handler's code.
+fn anchored(file: &CaseFile, subject: DecodedHandler, model: &Model) -> Result<Case> {
+    let events = file.labels.iter().map(|label| {
+        let sites = locations::sites(subject, &label.name);
+        let sites = sites.map_err(|error| file.locate_label(label, &error.to_string()))?;
+        Ok((label.event, sites))
+    });
+    let (events, mut case) = (events.collect::<Result<Vec<_>>>()?, file.case.clone());
+    anchor_events(subject.program, model, &mut case, &events).map_err(|position| {
+        let problem = "the event's wave does not come here in the restore or trap that it is for";
+        file.locate_label(&file.labels[position], problem)
+    })?;
+    Ok(case)
 }
 
 fn open_stored(stored: &StoredSecondLevel, log: &mut Log) -> Result<SecondLevelFile> {

@@ -48,9 +48,11 @@ pub fn finding(
     };
     let heading = style::paint(style.bold(), format_args!("{level}[{}]", finding.kind));
     let mut text = style::wrapped(&format!("{heading}: "), "    ", &finding.message);
-    text += &snippet(subject, finding.site);
+    let reason = (finding.notes.first())
+        .filter(|note| (note.wave, note.site) == (finding.wave, finding.site));
+    text += &labelled(subject, finding.site, reason.map(|note| note.text.as_str()));
     text += &constants(subject, finding.site);
-    for note in &finding.notes {
+    for note in &finding.notes[usize::from(reason.is_some())..] {
         let label = format!("wave {}: {}", note.wave, note.text);
         text += &labelled(subject, note.site, Some(&label));
     }

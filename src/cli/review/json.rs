@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::outcome::Outcome;
 use crate::cli::report::json::{extended, finding, second_level, site, unmodelled};
-use crate::cli::report::summary;
+use crate::cli::report::{behaviour, summary};
 
 pub fn review(outcome: &Outcome) -> Value {
     let review = &outcome.review;
@@ -99,6 +99,7 @@ fn array(review: &Review, change: &Change, trial: Option<&Trial>) -> Value {
     let more = json!({
         "second_level": second_level(trial.after.subject(), &trial.after.report().coverage),
         "dynamic": trial.is_dynamic,
+        "behaviour": trial.behaviour.as_ref().map(|it| behaviour::to_json(trial.after.subject(), it)),
         "added_gaps": gaps.map(|(place, gap)| json!({ "gap": gap, "at": at(place) })).collect::<Vec<_>>(),
         "warnings": warnings.collect::<Vec<_>>(),
         "unmodelled": trial.after.report().unmodelled.as_ref()

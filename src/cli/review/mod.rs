@@ -122,7 +122,10 @@ pub fn run(args: &Args) -> Result<Status> {
         second_level: second_level.as_ref(),
     };
     let pool = args.jobs.pool()?;
-    let review = pool.install(|| Review::new(&comparison, &settings, &args.out))?;
+    let mut review = pool.install(|| Review::new(&comparison, &settings, &args.out))?;
+    for trial in review.arrays.iter_mut().flat_map(|it| &mut it.1) {
+        pool.install(|| trial.compare(&settings))?;
+    }
     let steps = pool.install(|| {
         review::judge_steps(&series, &review, &selection, &settings, &args.out, &mut log)
     })?;

@@ -6,7 +6,7 @@ use cwsr::style::wrapped;
 use super::outcome::Outcome;
 use super::text;
 use crate::cli::html::Page;
-use crate::cli::report::story;
+use crate::cli::report::{behaviour, story};
 
 /// A patch that breaks everything would otherwise give a page that nobody can read.
 const MAX_PICTURED: usize = 8;
@@ -37,6 +37,8 @@ pub fn review(outcome: &Outcome) -> Page {
                 &title("open questions"),
                 text::doubts(review.comparison, trial),
             );
+            let cost = trial.behaviour.as_ref().map(behaviour::cost_table);
+            section(&mut page, &title("cost"), cost.unwrap_or_default());
             section(&mut page, &title("coverage"), text::coverage(review, trial));
         }
     }

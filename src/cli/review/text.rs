@@ -10,7 +10,7 @@ use cwsr_emulator::{Gap, Model};
 
 use super::outcome::Outcome;
 use crate::cli::report::explain::{self, remark};
-use crate::cli::report::summary;
+use crate::cli::report::{behaviour, summary};
 
 /// What matters most comes first, and the instruction diffs last.
 pub fn review(outcome: &Outcome) -> String {
@@ -94,6 +94,10 @@ pub fn overview(review: &Review) -> String {
             ),
             None => Some("the source's code is unchanged, so no case was run".to_owned()),
         });
+        for trial in trial.iter() {
+            let compared = trial.behaviour.iter();
+            facts.extend(compared.flat_map(|it| behaviour::facts(trial.after.subject(), it)));
+        }
         text += &format!("{}:\n", paint(STRONG, change.array));
         text.extend(facts.iter().map(|fact| wrapped("  ", "    ", fact)));
     }

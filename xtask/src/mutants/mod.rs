@@ -1,19 +1,22 @@
-//! Measures the verifier: spoils each instruction of a handler in turn, and lists what passes.
+//! Measures the verifier: spoils each instruction of a handler in turn, and lists what passes
+//! and what is blamed on another instruction.
 
 mod mutate;
 
 use std::collections::HashSet;
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use cwsr::handler::Origin;
-use cwsr_emulator::{Assumption, Model, Options, Program, Report, Site};
+use cwsr_emulator::{Assumption, Blame, Failure, Model, Options, Program, Report, Site};
 use rayon::prelude::*;
 
 use crate::shell;
 
-/// Delete or alter each instruction of a handler in turn, verify, and list the survivors
+/// Delete or alter each instruction of a handler in turn, verify, and list the survivors and
+/// the mutants whose finding starts elsewhere
 #[derive(clap::Args)]
 pub struct Args {
     /// The handler's source [default: the built-in handler]
@@ -32,14 +35,43 @@ pub struct Args {
     /// Fail if less than this percentage is caught
     #[arg(long, value_name = "PERCENT", default_value_t = 0.0)]
     at_least: f64,
+    /// Fail if less than this percentage of findings starts at the altered instruction
+    #[arg(long, value_name = "PERCENT", default_value_t = 0.0)]
+    blame_at_least: f64,
+    /// Delete nothing. Blame is measured on altered instructions alone
+    #[arg(long)]
+    only_altered: bool,
+    /// Alter an instruction by inverting one of its bits, which this seed picks
+    #[arg(long, value_name = "SEED")]
+    random: Option<u64>,
+    /// Take only every Nth mutant
+    #[arg(long, value_name = "N", default_value = "1")]
+    every: NonZeroUsize,
+    /// The cases of each scenario that a mutant must pass to survive
+    #[arg(long, value_name = "N", default_value_t = Options::DEFAULT_CASES)]
+    cases: u64,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Fate {
-    Caught,
+    /// With what its first new finding says, if an instruction was altered.
+    Caught(Option<Verdict>),
     Survived,
     /// Exit 3, which is no catch.
     NotModelled,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Verdict {
+    start: Site,
+    names_mutant: bool,
+}
+
+/// What every mutant is held against.
+struct Bench {
+    model: Model,
+    options: Options,
+    known: HashSet<Signature>,
 }
 
 /// A finding's id has the words of its instruction in it, and so would be new whenever that
@@ -55,8 +87,16 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     let mut model = Model::default();
     model.assume.extend(&args.assume);
     let program = Program::new(target, image.words())?;
-    let known: HashSet<Signature> =
-        signatures(&verify(&program, &model, Options::DEFAULT_CASES)?).collect();
+    let mut options = Options::default();
+    (options.shrink, options.dynamic) = (false, program.allocates_vgprs());
+    let report = verify(&program, &model, &options)?;
+    let known = report.failures.iter().map(signature).collect();
+    options.cases = args.cases;
+    let bench = Bench {
+        model,
+        options,
+        known,
+    };
 
     let mut mutants = Vec::new();
     for site in program
@@ -64,86 +104,118 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         .filter(|site| image.origin(site.index()).is_some_and(|it| !it.is_added))
     {
         let instruction = cwsr_isa::decode(target, &image.words()[site.index()..])?;
-        mutants.extend(
-            mutate::mutations(&instruction)
-                .into_iter()
-                .map(|(what, words)| (site, what, words)),
-        );
+        let seed = args.random.map(|seed| (seed, site.0));
+        let all = mutate::mutations(&instruction, seed).into_iter();
+        let wanted = all.filter(|it| it.is_altered || !args.only_altered);
+        mutants.extend(wanted.map(|mutation| (site, mutation)));
     }
+    let mutants = Vec::from_iter(mutants.into_iter().step_by(args.every.get()));
     eprintln!(
         "Verifying {} mutants. The handler itself has {} findings.",
         mutants.len(),
-        known.len()
+        bench.known.len()
     );
-    let fates = mutants.par_iter().map(|(site, _, words)| {
+    let fates = mutants.par_iter().map(|(site, mutation)| {
         let mut code = image.words().to_vec();
-        code[site.index()..][..words.len()].copy_from_slice(words);
-        judge(&Program::new(target, &code)?, &model, &known)
+        code[site.index()..][..mutation.words.len()].copy_from_slice(&mutation.words);
+        let altered = mutation.is_altered.then_some(*site);
+        bench.judge(&Program::new(target, &code)?, altered)
     });
     let fates = fates.collect::<Result<Vec<Fate>>>()?;
 
-    for ((site, what, _), &fate) in mutants
-        .iter()
-        .zip(&fates)
-        .filter(|(_, fate)| **fate != Fate::Caught)
-    {
-        let origin = image
-            .origin(site.index())
-            .context("an instruction has no source line")?;
-        let file = Path::new(origin.file)
-            .file_name()
-            .unwrap_or_default()
-            .display();
-        let call = origin
-            .calls
-            .first()
-            .map_or(String::new(), |call| format!(" (from line {})", call.line));
-        let note = if fate == Fate::NotModelled {
-            ", not modelled"
-        } else {
-            ""
+    let place = |site: Site| {
+        let Some(origin) = image.origin(site.index()) else {
+            return format!("word {}", site.0);
         };
-        println!(
-            "{file}:{}{call}: `{}` {what}{note}",
-            origin.line,
-            program.text(*site)
-        );
+        let file = Path::new(origin.file).file_name().unwrap_or_default();
+        let call = origin.calls.first();
+        let call = call.map_or(String::new(), |call| format!(" (from line {})", call.line));
+        format!("{}:{}{call}", file.display(), origin.line)
+    };
+    let (mut caught, mut altered, mut starts, mut names) = (0, 0, 0, 0);
+    for ((site, mutation), &fate) in mutants.iter().zip(&fates) {
+        caught += usize::from(matches!(fate, Fate::Caught(_)));
+        let remark = match fate {
+            Fate::Survived => String::new(),
+            Fate::NotModelled => ", not modelled".to_owned(),
+            Fate::Caught(None) => continue,
+            Fate::Caught(Some(verdict)) => {
+                altered += 1;
+                names += usize::from(verdict.names_mutant);
+                if verdict.start == *site {
+                    starts += 1;
+                    continue;
+                }
+                let named = if verdict.names_mutant { "" } else { "not " };
+                format!(", caught and {named}named, from {}", place(verdict.start))
+            }
+        };
+        let (place, text) = (place(*site), program.text(*site));
+        println!("{place}: `{text}` {}{remark}", mutation.what);
     }
-    let caught = fates.iter().filter(|&&fate| fate == Fate::Caught).count();
-    let percent = 100.0 * caught as f64 / fates.len().max(1) as f64;
-    println!("{caught} of {} mutants caught: {percent:.1}%", fates.len());
-    Ok(if percent < args.at_least {
+    let percent = |part: usize, whole: usize| 100.0 * part as f64 / whole.max(1) as f64;
+    let (catches, blames) = (percent(caught, fates.len()), percent(starts, altered));
+    println!("{caught} of {} mutants caught: {catches:.1}%", fates.len());
+    println!(
+        "Of the {altered} that alter an instruction, the first new finding starts there for \
+         {starts} ({blames:.1}%) and names it for {names} ({:.1}%)",
+        percent(names, altered)
+    );
+    Ok(if catches < args.at_least || blames < args.blame_at_least {
         ExitCode::FAILURE
     } else {
         ExitCode::SUCCESS
     })
 }
 
-/// Each run is the start of the default one, and most mutants fall to the first few cases.
-fn judge(mutant: &Program, model: &Model, known: &HashSet<Signature>) -> Result<Fate> {
-    for cases in [2, 20, 200, Options::DEFAULT_CASES] {
-        let report = verify(mutant, model, cases)?;
-        if report.unmodelled.is_some() {
-            return Ok(Fate::NotModelled);
+impl Bench {
+    /// Each run is the start of the default one, and most mutants fall to the first few cases.
+    fn judge(&self, mutant: &Program, altered: Option<Site>) -> Result<Fate> {
+        let mut options = self.options.clone();
+        let stages = [4, 20, 200]
+            .into_iter()
+            .filter(|&it| it < self.options.cases);
+        for cases in stages.chain([self.options.cases]) {
+            options.cases = cases;
+            let report = verify(mutant, &self.model, &options)?;
+            if report.unmodelled.is_some() {
+                return Ok(Fate::NotModelled);
+            }
+            if self.first_new(report).is_some() {
+                let verdict = altered.map(|site| self.blame(mutant, site, options));
+                return Ok(Fate::Caught(verdict.transpose()?));
+            }
         }
-        if signatures(&report).any(|signature| !known.contains(&signature)) {
-            return Ok(Fate::Caught);
-        }
+        Ok(Fate::Survived)
     }
-    Ok(Fate::Survived)
+
+    fn first_new(&self, report: Report) -> Option<Failure> {
+        let mut failures = report.failures.into_iter();
+        failures.find(|failure| !self.known.contains(&signature(failure)))
+    }
+
+    /// Takes the finding as a user gets it: from the smallest case, and with no older handler.
+    fn blame(&self, mutant: &Program, site: Site, mut options: Options) -> Result<Verdict> {
+        options.shrink = true;
+        let Failure {
+            mut finding, case, ..
+        } = self
+            .first_new(verify(mutant, &self.model, &options)?)
+            .context("shrinking lost a finding")?;
+        Blame::new(mutant, &self.model).assign(&case, &mut finding);
+        Ok(Verdict {
+            start: finding.site,
+            names_mutant: finding.site == site || finding.notes.iter().any(|it| it.site == site),
+        })
+    }
 }
 
-fn verify(program: &Program, model: &Model, cases: u64) -> Result<Report> {
-    let mut options = Options::default();
-    (options.cases, options.shrink) = (cases, false);
-    Ok(cwsr_emulator::verify(program, model, &options, &|_, _| {})?)
+fn verify(program: &Program, model: &Model, options: &Options) -> Result<Report> {
+    Ok(cwsr_emulator::verify(program, model, options, &|_, _| {})?)
 }
 
-fn signatures(report: &Report) -> impl Iterator<Item = Signature> {
-    report
-        .failures
-        .iter()
-        .map(|failure| (failure.finding.cause.clone(), failure.finding.site))
+fn signature(failure: &Failure) -> Signature {
+    (failure.finding.cause.clone(), failure.finding.site)
 }
 
 impl Args {

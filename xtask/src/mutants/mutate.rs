@@ -1,22 +1,54 @@
 //! The ways of spoiling one instruction. Each keeps its size, so that no other code moves.
 
-use cwsr_isa::{Field, Format, Instruction};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
+use cwsr_isa::{Field, Format, Instruction, decode};
 
 const NOP: u32 = 0xBF80_0000;
 
-/// The instruction deleted, and with one thing in it altered if it has anything to alter.
-pub fn mutations(instruction: &Instruction) -> Vec<(String, Vec<u32>)> {
-    let deleted = ("deleted".to_owned(), vec![NOP; instruction.size_words()]);
-    let altered = alter(instruction).map(|words| {
-        let text = cwsr_isa::decode(instruction.target(), &words).map(|it| it.to_string());
-        (format!("as `{}`", text.unwrap_or_default()), words)
+pub struct Mutation {
+    pub what: String,
+    pub words: Vec<u32>,
+    /// It is not deleted.
+    pub is_altered: bool,
+}
+
+/// The instruction deleted, and with one thing in it altered if it has anything to alter. With a
+/// seed, that is any bit.
+pub fn mutations(instruction: &Instruction, seed: Option<(u64, u32)>) -> Vec<Mutation> {
+    if instruction.mnemonic() == "s_nop" {
+        return Vec::new();
+    }
+    let deleted = Mutation {
+        what: "deleted".to_owned(),
+        words: vec![NOP; instruction.size_words()],
+        is_altered: false,
+    };
+    let words = seed.map_or_else(|| alter(instruction), |seed| invert_bit(instruction, seed));
+    let altered = words.and_then(|words| {
+        Some(Mutation {
+            what: format!("as `{}`", decode(instruction.target(), &words).ok()?),
+            words,
+            is_altered: true,
+        })
     });
-    let has_effect = instruction.mnemonic() != "s_nop";
-    [deleted]
-        .into_iter()
-        .chain(altered)
-        .filter(|_| has_effect)
-        .collect()
+    [deleted].into_iter().chain(altered).collect()
+}
+
+/// One of the bits whose inversion gives another instruction of the same size.
+fn invert_bit(instruction: &Instruction, seed: (u64, u32)) -> Option<Vec<u32>> {
+    let (words, text) = (instruction.encode(), instruction.to_string());
+    let inverted = (0..32 * words.len()).map(|bit| {
+        let mut words = words.clone();
+        words[bit / 32] ^= 1 << (bit % 32);
+        words
+    });
+    let valid = Vec::from_iter(inverted.filter(|words| {
+        decode(instruction.target(), words)
+            .is_ok_and(|it| it.size_words() == words.len() && it.to_string() != text)
+    }));
+    let drawn = BuildHasherDefault::<DefaultHasher>::default().hash_one(seed) as usize;
+    Some(valid[drawn.checked_rem(valid.len())?].clone())
 }
 
 /// The first that applies: a branch is turned round, a literal loses its lowest bit, an offset,
@@ -30,8 +62,24 @@ fn alter(instruction: &Instruction) -> Option<Vec<u32>> {
                 .encode(),
         )
     };
-    if matches!(mnemonic, "s_cbranch_scc0" | "s_cbranch_scc1") {
-        return Some(vec![instruction.encode()[0] ^ 3 << 16]);
+    // Where opcodes and counters lie differs by chip, so the text tells which change is the one.
+    let reading = |wanted: String, changes: &[u32]| {
+        let all = changes
+            .iter()
+            .map(|bits| vec![instruction.encode()[0] ^ bits]);
+        all.into_iter().find(|words| {
+            decode(instruction.target(), words).is_ok_and(|it| it.to_string() == wanted)
+        })
+    };
+    let text = instruction.to_string();
+    let wanted = match mnemonic {
+        "s_cbranch_scc0" => Some(text.replace("scc0", "scc1")),
+        "s_cbranch_scc1" => Some(text.replace("scc1", "scc0")),
+        "s_waitcnt" => Some(text.replacen("(0)", "(1)", 1)),
+        _ => None,
+    };
+    if let Some(wanted) = wanted {
+        return reading(wanted, &[1, 1 << 4, 1 << 8, 1 << 10, 1 << 16, 3 << 16]);
     }
     if let Some(literal) = instruction.literal() {
         let altered = if literal == 0 {

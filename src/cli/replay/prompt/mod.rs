@@ -1,5 +1,6 @@
 //! `cwsr replay --step`: a prompt for walking through a run in both directions.
 
+mod free;
 mod inspect;
 mod origin;
 mod session;

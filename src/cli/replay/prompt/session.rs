@@ -9,6 +9,7 @@ use cwsr::style::{self, PLACE};
 use cwsr::text;
 use cwsr_emulator::{Kind, Place, Replay, Site, Word};
 
+use super::free;
 use super::inspect::View;
 use crate::cli::replay::trace::{self, Filter};
 use crate::cli::replay::{locations, names, outcome};
@@ -33,6 +34,7 @@ const COMMANDS: &[[&str; 4]] = &[
     ["record", "", "[REGION|raw]", "Show the save record, a region, or every word"],
     ["scratch", "", "[LANE]", "Show the reserve and the stack in one lane"],
     ["origin", "o", "NAME", "Follow a value back to where it came from"],
+    ["free", "", "[WHERE]", "List the ttmps and SGPRs that no case needs here"],
     ["story", "", "", "Tell the whole run, with its findings"],
     ["help", "h", "", "Show this list"],
     ["quit", "q", "", "Leave"],
@@ -158,6 +160,10 @@ impl<'a> Session<'a> {
             ("record", [] | [_]) => view.record(arguments.first().copied())?,
             ("scratch", [] | [_]) => view.scratch(argument()?.unwrap_or(0))?,
             ("origin", [name]) => view.origin(name)?,
+            ("free", []) => free::at(self.run, &[view.next_site()?])?,
+            ("free", [location]) => {
+                free::at(self.run, &locations::sites(self.run.subject, location)?)?
+            }
             ("story", []) => story::tell(self.run, &[]) + "\n" + &outcome::problems(self.run),
             ("help", _) => help(),
             ("quit", []) => {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 use cwsr_emulator::{
-    Assumption, Blame, Failure, Finding, Model, Observations, Program, Report, Standing,
+    Assumption, Blame, Failure, Finding, Model, Observations, Program, Report, Standing, Unproved,
 };
 use serde::{Deserialize, Serialize};
 
@@ -23,6 +23,8 @@ pub struct Verification {
 
 struct Run {
     switch: Option<Assumption>,
+    /// It is a proof that goes with the cases of the other runs.
+    is_added_proof: bool,
     model: Model,
     report: Report,
 }
@@ -32,6 +34,14 @@ struct Run {
 pub struct Baseline(BTreeMap<String, Observations>);
 
 const DEFAULT: &str = "default";
+const PROOF: &str = "proof";
+
+impl Run {
+    fn name(&self) -> &'static str {
+        let plain = if self.is_added_proof { PROOF } else { DEFAULT };
+        self.switch.map_or(plain, Assumption::name)
+    }
+}
 
 impl Baseline {
     /// For a report of a release that stored no observations.
@@ -39,10 +49,8 @@ impl Baseline {
         Baseline([(DEFAULT.to_owned(), Observations::of_ids(ids))].into())
     }
 
-    fn under(&self, switch: Option<Assumption>) -> Option<&Observations> {
-        switch
-            .and_then(|switch| self.0.get(switch.name()))
-            .or(self.0.get(DEFAULT))
+    fn under(&self, run: &Run) -> Option<&Observations> {
+        self.0.get(run.name()).or(self.0.get(DEFAULT))
     }
 }
 
@@ -82,52 +90,98 @@ impl Verification {
         let is_open = |switch: &&Assumption| {
             tries_switches && program.heeds(**switch) && !model.assume.contains(switch)
         };
-        let mut runs = Vec::new();
+        let mut verification = Verification::default();
         for switch in [None]
             .into_iter()
             .chain(Assumption::ALL.iter().filter(is_open).copied().map(Some))
         {
             let mut model = model.clone();
             model.assume.extend(switch);
-            runs.push(Run {
+            verification.take(Run {
                 switch,
+                is_added_proof: false,
                 report: search(&model)?,
                 model,
             });
         }
-        let mut report = runs[0].report.clone();
-        let (mut sources, mut unmodelled_source) = (vec![0; report.failures.len()], 0);
-        for (index, run) in runs.iter().enumerate().skip(1) {
-            report.coverage.merge(&run.report.coverage);
-            for mut failure in run.report.failures.iter().cloned() {
-                if report
-                    .failures
-                    .iter()
-                    .all(|known| !is_same(&known.finding, &failure.finding))
-                {
-                    let id = failure.finding.id.clone();
-                    let ids = [id.clone()]
-                        .into_iter()
-                        .chain((2..).map(|number| format!("{id}-{number}")));
-                    failure.finding.id = ids
-                        .into_iter()
-                        .find(|id| report.failures.iter().all(|known| known.finding.id != *id))
-                        .unwrap_or(id);
-                    report.failures.push(failure);
-                    sources.push(index);
-                }
-            }
-            if report.unmodelled.is_none() {
-                (report.unmodelled, unmodelled_source) = (run.report.unmodelled.clone(), index);
+        Ok(verification)
+    }
+
+    /// Takes in a proof under the model as given. Its failures follow those of the cases.
+    pub fn add_proof(&mut self, report: Report) {
+        let model = self.runs[0].model.clone();
+        self.take(Run {
+            switch: None,
+            is_added_proof: true,
+            model,
+            report,
+        });
+    }
+
+    fn take(&mut self, run: Run) {
+        let (index, report) = (self.runs.len(), &mut self.report);
+        if index == 0 {
+            (*report, self.sources) = (run.report.clone(), vec![0; run.report.failures.len()]);
+        }
+        report.coverage.merge(&run.report.coverage);
+        for mut failure in run.report.failures.iter().cloned() {
+            if report
+                .failures
+                .iter()
+                .all(|known| !is_same(&known.finding, &failure.finding))
+            {
+                let id = failure.finding.id.clone();
+                let ids = [id.clone()]
+                    .into_iter()
+                    .chain((2..).map(|number| format!("{id}-{number}")));
+                failure.finding.id = ids
+                    .into_iter()
+                    .find(|id| report.failures.iter().all(|known| known.finding.id != *id))
+                    .unwrap_or(id);
+                report.failures.push(failure);
+                self.sources.push(index);
             }
         }
-        Ok(Verification {
-            report,
-            runs,
-            sources,
-            unmodelled_source,
-            unmoved: BTreeMap::new(),
-        })
+        if report.unmodelled.is_none() {
+            (report.unmodelled, self.unmodelled_source) = (run.report.unmodelled.clone(), index);
+        }
+        self.runs.push(run);
+    }
+
+    /// The report that [`Self::add_proof`] was given.
+    pub fn added_proof(&self) -> Option<&Report> {
+        self.runs
+            .iter()
+            .find(|run| run.is_added_proof)
+            .map(|run| &run.report)
+    }
+
+    /// Whether only that proof has a failure.
+    pub fn is_from_added_proof(&self, failure: usize) -> bool {
+        self.runs[self.sources[failure]].is_added_proof
+    }
+
+    /// Where the proofs among the runs are incomplete, each place once.
+    pub fn unproved(&self) -> Vec<&Unproved> {
+        let mut gaps: Vec<&Unproved> = Vec::new();
+        for gap in self
+            .runs
+            .iter()
+            .flat_map(|run| &run.report.proof)
+            .flat_map(|proof| &proof.gaps)
+        {
+            if gaps
+                .iter()
+                .all(|known| (known.site, known.reason) != (gap.site, gap.reason))
+            {
+                gaps.push(gap);
+            }
+        }
+        gaps
+    }
+
+    fn own_runs(&self) -> impl Iterator<Item = &Run> {
+        self.runs.iter().filter(|run| !run.is_added_proof)
     }
 
     /// Starts the findings of some failures at their causes. `old` is the handler before a patch.
@@ -174,8 +228,7 @@ impl Verification {
 
     /// The cases that were left out of any run.
     pub fn skipped(&self) -> u64 {
-        self.runs
-            .iter()
+        self.own_runs()
             .flat_map(|run| &run.report.parts)
             .map(|part| part.skipped)
             .sum()
@@ -192,12 +245,12 @@ impl Verification {
         let holds = |run| self.position(run, failure).is_some();
         let holds_by_default = self.sources[failure] == 0;
         let switches = Vec::from_iter(
-            self.runs
-                .iter()
+            self.own_runs()
                 .filter(|run| holds(run) != holds_by_default)
                 .filter_map(|run| run.switch),
         );
-        (self.runs.len() > 1).then_some(Dependence {
+        let is_known = self.switches().next().is_some() && !self.is_from_added_proof(failure);
+        is_known.then_some(Dependence {
             holds_under_all: holds_by_default && switches.is_empty(),
             holds_by_default,
             switches,
@@ -205,19 +258,14 @@ impl Verification {
     }
 
     pub fn baseline(&self) -> Baseline {
-        let entry = |run: &Run| {
-            (
-                run.switch.map_or(DEFAULT, Assumption::name).to_owned(),
-                run.report.observations.clone(),
-            )
-        };
+        let entry = |run: &Run| (run.name().to_owned(), run.report.observations.clone());
         Baseline(self.runs.iter().map(entry).collect())
     }
 
     pub fn is_comparable_with(&self, baseline: &Baseline) -> bool {
         self.runs.iter().all(|run| {
             baseline
-                .under(run.switch)
+                .under(run)
                 .is_some_and(|before| before.is_comparable_with(&run.report.observations))
         })
     }
@@ -225,10 +273,11 @@ impl Verification {
     /// For each failure, its standing in the first run in which it was not already there.
     pub fn standings(&self, baseline: &Baseline) -> Vec<Standing> {
         let none = Observations::default();
-        let by_run = Vec::from_iter(self.runs.iter().map(|run| {
-            run.report
-                .standings(baseline.under(run.switch).unwrap_or(&none))
-        }));
+        let by_run = Vec::from_iter(
+            self.runs
+                .iter()
+                .map(|run| run.report.standings(baseline.under(run).unwrap_or(&none))),
+        );
         let standing = |failure| {
             let mut all = self
                 .runs

@@ -11,6 +11,7 @@ mod gate;
 mod html;
 mod man;
 mod output;
+mod prove;
 mod regen;
 mod replay;
 mod report;
@@ -36,6 +37,7 @@ Examples:
   cwsr check --kernel ~/linux --patch v2.mbx   Is it still, after this series?
   cwsr regen --kernel ~/linux                  Rebuild the header
   cwsr verify --kernel ~/linux                 Does a wave come back from save and restore?
+  cwsr prove --kernel ~/linux                  Does it for every value in its registers?
   cwsr review --kernel ~/linux v2.mbx          What does this series change, break and fix?
 
 Exit status:
@@ -43,7 +45,7 @@ Exit status:
   1  A difference or a finding
   2  Bad input or usage, including source that does not assemble
   3  Never a pass: the handler does something that the emulator does not model,
-     or the tree has an array that cwsr cannot build
+     a proof is incomplete, or the tree has an array that cwsr cannot build
 
 Colour is used on terminals, unless NO_COLOR is set.";
 
@@ -55,6 +57,7 @@ enum Command {
     Check(check::Args),
     Regen(regen::Args),
     Verify(verify::Args),
+    Prove(prove::Args),
     Replay(replay::Args),
     Review(review::Args),
     Compare(compare::Args),
@@ -71,6 +74,7 @@ pub fn run() -> ExitCode {
         Command::Check(args) => check::run(&args),
         Command::Regen(args) => regen::run(&args),
         Command::Verify(args) => verify::run(&args),
+        Command::Prove(args) => prove::run(&args),
         Command::Replay(args) => replay::run(args),
         Command::Review(args) => review::run(&args),
         Command::Compare(args) => compare::run(&args),

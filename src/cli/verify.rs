@@ -2,15 +2,13 @@
 
 use anyhow::{Result, bail};
 use cwsr::decoded::DecodedHandler;
-use cwsr::handler::Origin;
 use cwsr::status::Status;
 use cwsr::style::{self, BAD, CAUTION, GOOD};
 use cwsr_emulator::{Model, Options, Report, Scenario, Shard};
 
 use super::args::{self, MAX_CASES};
-use super::gate::{GateArgs, Judged, Method};
+use super::gate::{Dynamic, GateArgs, Judged, Method};
 use super::report::{progress, summary};
-use crate::cli::output;
 
 /// Run a handler through save and restore, and check that every wave comes back unharmed
 #[derive(clap::Args)]
@@ -49,13 +47,6 @@ pub struct Args {
     gate: GateArgs,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
-enum Dynamic {
-    Auto,
-    On,
-    Off,
-}
-
 pub fn run(args: &Args) -> Result<Status> {
     args.gate.run(args)
 }
@@ -64,28 +55,20 @@ impl Method for Args {
     type Plan = Options;
 
     fn plan(&self, subject: DecodedHandler, is_alone: bool) -> Result<Option<Options>> {
-        let (target, program) = (subject.handler.target, subject.program);
         let named = self
             .scenarios
             .iter()
             .find(|scenario| scenario.needs_dynamic_vgprs());
-        let is_wanted = match (self.dynamic, named) {
+        let dynamic = match (self.dynamic, named) {
             (Dynamic::Off, Some(scenario)) => {
                 bail!("the scenario {scenario} cannot run with --dynamic off")
             }
-            (Dynamic::Off, None) => false,
-            (Dynamic::Auto, None) => {
-                program.serves_dynamic_vgprs()
-                    || matches!(subject.handler.origin, Origin::Builtin { .. })
-            }
-            _ => true,
+            (_, Some(_)) => Dynamic::On,
+            (dynamic, None) => dynamic,
         };
-        if is_wanted && !program.can_be_dynamic() {
-            output::error(&anyhow::anyhow!(
-                "dynamic VGPRs are not modelled on {target}; --dynamic off runs the rest"
-            ));
+        let Some(is_wanted) = dynamic.applies_to(subject) else {
             return Ok(None);
-        }
+        };
         let mut options = Options::default();
         if !self.scenarios.is_empty() {
             options
@@ -96,20 +79,7 @@ impl Method for Args {
         (options.exhaustive, options.shard) =
             (self.exhaustive, self.shard.unwrap_or(options.shard));
         if !is_wanted && self.dynamic == Dynamic::Auto && self.scenarios != [Scenario::Static] {
-            let handler = if is_alone {
-                "the handler".to_owned()
-            } else {
-                subject.handler.array.to_string()
-            };
-            if program.can_be_dynamic() {
-                output::note(format_args!(
-                    "{handler} has no s_alloc_vgpr, so dynamic VGPRs are skipped; --dynamic on runs them"
-                ));
-            } else if program.has_unmodelled_dynamic_vgprs() {
-                output::note(format_args!(
-                    "dynamic VGPRs are not modelled on {target}, so those scenarios are skipped"
-                ));
-            }
+            Dynamic::note_skipped(subject, is_alone);
         }
         Ok(Some(options))
     }

@@ -31,6 +31,8 @@ pub struct Settings<'a> {
     pub verify: &'a Verifier,
     /// It runs above both sides.
     pub second_level: Option<&'a SecondLevelFile>,
+    /// Proves both sides as well, under the model as given.
+    pub prove: Option<&'a Verifier>,
 }
 
 pub struct Trial {
@@ -130,6 +132,7 @@ impl Trial {
             before.verify(settings, &options)?;
         }
         let sorted = sort(before.as_ref(), &mut after);
+        let sorted = without_echoes(sorted, before.as_ref(), &after);
         let fails = |index| sorted.iter().any(|it| it.age.fails() && it.index == index);
         let old = before.as_ref().map(|side| &side.program);
         after.verification.blame(&after.program, old, fails);
@@ -297,6 +300,29 @@ fn sort(before: Option<&Side>, after: &mut Side) -> Vec<Sorted> {
     all
 }
 
+/// A proof finds again what the cases have found, often from another instruction.
+fn without_echoes(all: Vec<Sorted>, before: Option<&Side>, after: &Side) -> Vec<Sorted> {
+    let describe = |sorted: &Sorted| {
+        let side = before.filter(|_| sorted.age == Age::Fixed).unwrap_or(after);
+        let age = if sorted.age.fails() {
+            Age::New
+        } else {
+            sorted.age
+        };
+        (
+            side.verification.is_from_added_proof(sorted.index),
+            age,
+            side.report().failures[sorted.index].finding.item.clone(),
+        )
+    };
+    let described = Vec::from_iter(all.iter().map(describe));
+    let is_echo = |sorted: &Sorted| {
+        let (is_proofs, age, item) = describe(sorted);
+        is_proofs && described.contains(&(false, age, item))
+    };
+    all.into_iter().filter(|sorted| !is_echo(sorted)).collect()
+}
+
 enum Retry {
     Shows(Box<Failure>),
     /// With what the case does instead, as a predicate: "passes".
@@ -325,6 +351,10 @@ impl Side {
             settings.tries_switches,
             search,
         )?;
+        if let Some(prove) = settings.prove {
+            self.verification
+                .add_proof(prove(&self.program, settings.model, options)?);
+        }
         Ok(())
     }
 

@@ -17,6 +17,7 @@ mod inputs;
 mod libraries;
 mod patches;
 mod prompt;
+mod prove;
 mod recipes;
 mod regen;
 mod released;

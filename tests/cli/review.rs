@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use crate::replay::{Bug, FORGETS_OWED_VGPRS, IS_NOT_MODELLED, SKIPS_FIRST_VGPRS, frozen};
 use crate::support::*;
 
-pub const REVIEW: &str = "review --kernel linux p.diff --cases 20";
+pub const REVIEW: &str = "review --kernel linux p.diff --cases 20 --no-prove";
 pub const HARMLESS: Bug = ("L_SAVE_AGAIN:", "L_SAVE_AGAIN:\n    s_nop 7");
 
 /// A tree `linux` whose handler is the frozen one with some edits, and `p.diff`, which leads to it

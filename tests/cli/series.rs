@@ -6,7 +6,7 @@ use crate::replay::{Bug, FORGETS_OWED_VGPRS, IS_NOT_MODELLED, frozen};
 use crate::review::HARMLESS;
 use crate::support::*;
 
-const REVIEW: &str = "review --kernel linux --cases 10";
+const REVIEW: &str = "review --kernel linux --cases 10 --no-prove";
 const LATER: Bug = ("L_RESUME:", "L_RESUME:\n    s_nop 3");
 
 /// A repository whose one commit, `base`, has the frozen handler.

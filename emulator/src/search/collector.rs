@@ -25,6 +25,7 @@ pub(super) struct Signature {
     has_events: bool,
     has_traps: bool,
     pub repeats_words: bool,
+    variety: u16,
 }
 
 /// What shows, where, and roughly in which register.
@@ -73,6 +74,8 @@ pub(super) struct Witness {
 /// The share of a report that one thread has gathered.
 #[derive(Default)]
 pub(super) struct Collector {
+    /// Faults that are taken in under different values of this are traced apart.
+    pub variety: u16,
     pub parts: BTreeMap<u8, Part>,
     /// By part, the cases that ran out of instructions.
     pub endless: BTreeMap<u8, u64>,
@@ -169,6 +172,7 @@ impl Collector {
                     .iter()
                     .any(|script| !script.traps.is_empty()),
                 repeats_words: case.values.repeats_words(),
+                variety: self.variety,
             };
             if self
                 .witnesses

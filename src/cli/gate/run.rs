@@ -40,6 +40,11 @@ pub trait Method: Sync {
         judged.to_json()
     }
 
+    /// A few words for the overview of several arrays.
+    fn tally(&self, judged: &Judged) -> String {
+        judged.tally("").to_lowercase()
+    }
+
     fn status(&self, judged: &Judged) -> Status {
         judged.status()
     }
@@ -172,11 +177,7 @@ impl GateArgs {
             }
             log.count_warnings(judged.warnings.len());
             unused.retain(|allowance| !is_used(allowance, judged.report()));
-            rows.push((
-                name,
-                method.status(&judged),
-                judged.tally("").to_lowercase(),
-            ));
+            rows.push((name, method.status(&judged), method.tally(&judged)));
         }
         rows.extend(unknown.iter().map(|(name, reason)| {
             (

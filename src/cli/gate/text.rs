@@ -75,7 +75,12 @@ impl Judged<'_> {
         );
         let switches = Vec::from_iter(self.verification.switches().map(|switch| switch.name()));
         if !switches.is_empty() {
-            settings += &format!("; as many cases again with each of {}", switches.join(", "));
+            let again = if self.report().proof.is_some() {
+                "proved again"
+            } else {
+                "as many cases again"
+            };
+            settings += &format!("; {again} with each of {}", switches.join(", "));
         }
         style::wrapped("", "", &style::printable(&settings))
     }

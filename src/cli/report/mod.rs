@@ -4,5 +4,6 @@ pub mod behaviour;
 pub mod explain;
 pub mod json;
 pub mod progress;
+pub mod proof;
 pub mod story;
 pub mod summary;

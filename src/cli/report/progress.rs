@@ -3,7 +3,7 @@
 use anyhow::Result;
 use cwsr::handler::Handler;
 
-use cwsr_emulator::{Model, Options, Program, ProgramError, Report};
+use cwsr_emulator::{CaseError, Model, Options, Program, ProgramError, Report};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::cli::output;
@@ -22,10 +22,27 @@ pub fn decode(handler: &Handler) -> Result<Option<Program>> {
 
 /// Verifies on the current thread pool, with a progress bar if standard error is a terminal.
 pub fn verify(program: &Program, model: &Model, options: &Options) -> Result<Report> {
-    let style = ProgressStyle::with_template("verifying {wide_bar} {percent:>3}% {elapsed}")?;
+    watched("verifying", |progress| {
+        cwsr_emulator::verify(program, model, options, progress)
+    })
+}
+
+/// The same for a proof.
+pub fn prove(program: &Program, model: &Model, options: &Options) -> Result<Report> {
+    watched("proving", |progress| {
+        cwsr_emulator::prove(program, model, options, progress)
+    })
+}
+
+fn watched(
+    verb: &str,
+    search: impl FnOnce(&(dyn Fn(u64, u64) + Sync)) -> Result<Report, CaseError>,
+) -> Result<Report> {
+    let style =
+        ProgressStyle::with_template(&format!("{verb} {{wide_bar}} {{percent:>3}}% {{elapsed}}"))?;
     let bar = ProgressBar::no_length().with_style(style);
     let is_shown = !bar.is_hidden();
-    let report = cwsr_emulator::verify(program, model, options, &|done, total| {
+    let report = search(&|done, total| {
         if is_shown {
             if bar.length().is_none() {
                 bar.set_length(total);

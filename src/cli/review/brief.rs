@@ -72,6 +72,12 @@ pub fn reply(outcome: &Outcome) -> String {
             ""
         };
         facts += &bullet(&format!("{}: {hex}{size}.", change.array));
+        if trial
+            .as_ref()
+            .is_some_and(|it| !it.after.verification.unproved().is_empty())
+        {
+            facts += &bullet(&format!("{}: the proof is incomplete.", change.array));
+        }
         if let Some((what, _)) = trial
             .as_ref()
             .and_then(|it| it.after.report().unmodelled.as_ref())

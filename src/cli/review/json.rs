@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::outcome::Outcome;
 use crate::cli::report::json::{extended, finding, second_level, site, unmodelled};
-use crate::cli::report::{behaviour, summary};
+use crate::cli::report::{behaviour, proof, summary};
 
 pub fn review(outcome: &Outcome) -> Value {
     let review = &outcome.review;
@@ -100,10 +100,24 @@ fn array(review: &Review, change: &Change, trial: Option<&Trial>) -> Value {
         "second_level": second_level(trial.after.subject(), &trial.after.report().coverage),
         "dynamic": trial.is_dynamic,
         "behaviour": trial.behaviour.as_ref().map(|it| behaviour::to_json(trial.after.subject(), it)),
+        "proof": proof_of(trial),
         "added_gaps": gaps.map(|(place, gap)| json!({ "gap": gap, "at": at(place) })).collect::<Vec<_>>(),
         "warnings": warnings.collect::<Vec<_>>(),
         "unmodelled": trial.after.report().unmodelled.as_ref()
             .map(|(what, _)| unmodelled(trial.after.subject(), what)),
     });
     extended(facts, more)
+}
+
+fn proof_of(trial: &Trial) -> Option<Value> {
+    let verification = &trial.after.verification;
+    let (report, gaps) = (verification.added_proof()?, verification.unproved());
+    let is_complete = gaps.is_empty() && report.unmodelled.is_none();
+    let is_proved = is_complete && trial.items().all(|item| !item.age.fails());
+    Some(proof::to_json(
+        trial.after.subject(),
+        report,
+        &gaps,
+        is_proved,
+    ))
 }

@@ -52,6 +52,9 @@ pub struct Args {
     /// The cases of each scenario, before and after the patch
     #[arg(long, value_name = "N", default_value_t = Options::DEFAULT_CASES, value_parser = clap::value_parser!(u64).range(1..=MAX_CASES))]
     cases: u64,
+    /// Run the cases, but do not prove the changed arrays
+    #[arg(long)]
+    no_prove: bool,
     /// Decides every case and schedule
     #[arg(long, value_name = "S", default_value_t = 0)]
     seed: u64,
@@ -120,6 +123,7 @@ pub fn run(args: &Args) -> Result<Status> {
         options: &options,
         verify: &progress::verify,
         second_level: second_level.as_ref(),
+        prove: (!args.no_prove).then_some(&progress::prove),
     };
     let pool = args.jobs.pool()?;
     let mut review = pool.install(|| Review::new(&comparison, &settings, &args.out))?;
@@ -154,6 +158,15 @@ pub fn run(args: &Args) -> Result<Status> {
             .unknown_errata()
             .into_iter()
             .for_each(|caveat| log.warn(caveat));
+        if let Some(gap) = trial.after.verification.unproved().first() {
+            let subject = trial.after.subject();
+            log.warn(format_args!(
+                "{} is not proved, at {}: {}",
+                subject.handler.array,
+                subject.place(gap.site),
+                gap.reason.describe()
+            ));
+        }
         log.count_warnings(
             trial
                 .warnings(&comparison)

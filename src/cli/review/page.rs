@@ -40,6 +40,7 @@ pub fn review(outcome: &Outcome) -> Page {
             let cost = trial.behaviour.as_ref().map(behaviour::cost_table);
             section(&mut page, &title("cost"), cost.unwrap_or_default());
             section(&mut page, &title("coverage"), text::coverage(review, trial));
+            section(&mut page, &title("proof"), text::proof(trial));
         }
     }
     for (title, diff) in text::instructions(review) {

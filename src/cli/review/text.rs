@@ -10,7 +10,7 @@ use cwsr_emulator::{Gap, Model};
 
 use super::outcome::Outcome;
 use crate::cli::report::explain::{self, remark};
-use crate::cli::report::{behaviour, summary};
+use crate::cli::report::{behaviour, proof, summary};
 
 /// What matters most comes first, and the instruction diffs last.
 pub fn review(outcome: &Outcome) -> String {
@@ -24,11 +24,13 @@ pub fn review(outcome: &Outcome) -> String {
     parts.extend([steps(outcome), overview(review)]);
     for (change, trial) in review.affected() {
         let mut sections = vec![mismatch(change)];
-        sections.extend(
-            trial
-                .iter()
-                .flat_map(|trial| [doubts(review.comparison, trial), coverage(review, trial)]),
-        );
+        sections.extend(trial.iter().flat_map(|trial| {
+            [
+                doubts(review.comparison, trial),
+                coverage(review, trial),
+                proof(trial),
+            ]
+        }));
         sections.retain(|section| !section.is_empty());
         parts.push(titled(change.array.as_str(), sections.join("\n")));
     }
@@ -94,6 +96,7 @@ pub fn overview(review: &Review) -> String {
             ),
             None => Some("the source's code is unchanged, so no case was run".to_owned()),
         });
+        facts.extend(trial.as_ref().and_then(proof_fact));
         for trial in trial.iter() {
             let compared = trial.behaviour.iter();
             facts.extend(compared.flat_map(|it| behaviour::facts(trial.after.subject(), it)));
@@ -362,6 +365,33 @@ pub fn coverage(review: &Review, trial: &Trial) -> String {
         summary::second_level(subject, &trial.after.report().coverage, false),
         summary::unchecked(subject, trial.after.report())
     )
+}
+
+/// How the proof of the patched source came out, in a few words.
+pub fn proof_fact(trial: &Trial) -> Option<String> {
+    let verification = &trial.after.verification;
+    let report = verification.added_proof()?;
+    let extent = proof::extent(report);
+    Some(match () {
+        () if report.unmodelled.is_some() || !verification.unproved().is_empty() => {
+            format!("proof: {}, after {extent}", paint(CAUTION, "incomplete"))
+        }
+        () if report.failures.is_empty() => format!("proof: holds for every value in {extent}"),
+        () => format!("proof: apart from the findings, holds in {extent}"),
+    })
+}
+
+/// What was proved of the patched source, and what was not.
+pub fn proof(trial: &Trial) -> String {
+    let (subject, verification) = (trial.after.subject(), &trial.after.verification);
+    verification.added_proof().map_or(String::new(), |report| {
+        format!(
+            "{}The proof of the patched source:\n{}{}",
+            proof::gaps(subject, &verification.unproved()),
+            proof::table(report),
+            proof::scope(report, false)
+        )
+    })
 }
 
 fn settings(model: &Model, is_dynamic: bool) -> String {

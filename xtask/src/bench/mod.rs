@@ -54,6 +54,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         "Built-in handler, --exhaustive: {:.1} s, {:.0} MiB",
         exhaustive.seconds, exhaustive.peak_mib
     );
+    bench.proofs()?;
     if args.no_parts {
         return Ok(ExitCode::SUCCESS);
     }
@@ -136,6 +137,32 @@ impl Bench<'_> {
                 two.seconds,
                 one.seconds / two.seconds,
                 two.peak_mib
+            );
+        }
+        Ok(())
+    }
+
+    fn proofs(&self) -> Result<()> {
+        let prove = |options: &str| {
+            let mut command = self.cwsr(&format!("prove --jobs 2 {options} --kernel"));
+            command.arg(&self.kernel);
+            command
+        };
+        let report: Value = serde_json::from_slice(&prove("--array all --json").output()?.stdout)?;
+        let arrays = report["arrays"]
+            .as_array()
+            .context("the proof has no arrays")?;
+        let options = arrays
+            .iter()
+            .filter_map(|array| Some(format!("--array {}", array["name"].as_str()?)));
+        for (rounds, options) in options
+            .map(|it| (3, it))
+            .chain([(1, "--exhaustive".to_owned())])
+        {
+            let [cost] = measure::compare(rounds, [prove(&options)])?;
+            println!(
+                "prove {options}: {:.1} s, peak {:.0} MiB",
+                cost.seconds, cost.peak_mib
             );
         }
         Ok(())

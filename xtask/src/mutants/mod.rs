@@ -2,6 +2,7 @@
 //! and what is blamed on another instruction.
 
 mod mutate;
+mod proof;
 
 use std::collections::HashSet;
 use std::num::NonZeroUsize;
@@ -38,6 +39,9 @@ pub struct Args {
     /// Fail if less than this percentage of findings starts at the altered instruction
     #[arg(long, value_name = "PERCENT", default_value_t = 0.0)]
     blame_at_least: f64,
+    /// Prove each mutant too, and list those on which the proof and the cases differ
+    #[arg(long)]
+    prove: bool,
     /// Delete nothing. Blame is measured on altered instructions alone
     #[arg(long)]
     only_altered: bool,
@@ -161,6 +165,24 @@ pub fn run(args: &Args) -> Result<ExitCode> {
          {starts} ({blames:.1}%) and names it for {names} ({:.1}%)",
         percent(names, altered)
     );
+    if args.prove {
+        let mutants = mutants.iter().zip(&fates).map(|((site, mutation), fate)| {
+            let mut words = image.words().to_vec();
+            words[site.index()..][..mutation.words.len()].copy_from_slice(&mutation.words);
+            let name = format!(
+                "{}: `{}` {}",
+                place(*site),
+                program.text(*site),
+                mutation.what
+            );
+            proof::Mutant {
+                name,
+                words,
+                is_caught: matches!(fate, Fate::Caught(_)),
+            }
+        });
+        proof::compare(&program, &bench.model, &Vec::from_iter(mutants))?;
+    }
     Ok(if catches < args.at_least || blames < args.blame_at_least {
         ExitCode::FAILURE
     } else {

@@ -72,20 +72,12 @@ pub fn prove(
     let allows_dynamic = options.dynamic && program.can_be_dynamic();
     let sets = Shapes::new(program.family, model, allows_dynamic, options.seed as u32)
         .sets(options.exhaustive);
-    let own = |set: &ShapeSet| options.shard.share(set.shapes.len() as u64);
-    let items: Vec<Vec<_>> = (sets.iter())
-        .map(|set| {
-            let indices = (0..own(set)).map(|position| options.shard.item(position));
-            indices
-                .map(|index| ((set.key, index), &set.shapes[index as usize]))
-                .collect()
-        })
-        .collect();
+    let items: Vec<Vec<_>> = sets.iter().map(|set| own_shapes(set, options)).collect();
     let mut batches: Vec<&Batch> = items.iter().flat_map(|set| set.chunks(BATCH)).collect();
     // The sets take turns, so that all have had some if the proof is given up.
     batches.sort_by_key(|batch| batch[0].0.1);
 
-    let total = sets.iter().map(own).sum();
+    let total = items.iter().map(|set| set.len() as u64).sum();
     let (mut outcome, mut waiting, mut size) = (Outcome::default(), &batches[..], *ROUND.start());
     while !waiting.is_empty() && outcome.unproved_shapes < MAX_UNPROVED[1] {
         let round;
@@ -101,14 +93,18 @@ pub fn prove(
         };
     }
 
+    for &(rank, shape) in waiting.iter().copied().flatten() {
+        outcome.collector.add_sightings(rank, shape, [], true);
+    }
     let Outcome {
         collector,
         mut gaps,
         ..
     } = outcome;
     gaps.sort_by_key(|gap| (std::cmp::Reverse(gap.shapes), gap.site));
-    let parts = sets.iter().map(|set| {
-        let skipped = own(set) - collector.parts.get(&set.key).map_or(0, |part| part.shapes);
+    let parts = sets.iter().zip(&items).map(|(set, own)| {
+        let skipped =
+            own.len() as u64 - collector.parts.get(&set.key).map_or(0, |part| part.shapes);
         (
             set.key,
             Part {
@@ -124,10 +120,11 @@ pub fn prove(
     } else {
         "proof"
     };
-    let settings = format!(
-        "{kind} {GENERATION}, {}",
-        options.settings(model, allows_dynamic)
-    );
+    let settings = options.settings(model, allows_dynamic);
+    let second = program
+        .second_level_entry()
+        .map_or("", |_| ", second level");
+    let settings = format!("{kind} {GENERATION}, {settings}{second}");
     let outline = Outline {
         parts: parts.collect(),
         settings,
@@ -144,8 +141,24 @@ pub fn prove(
     })
 }
 
+/// The shapes of a set that this run is to prove.
+fn own_shapes<'a>(set: &'a ShapeSet, options: &Options) -> Vec<(Rank, &'a Case)> {
+    let indices = (0..options.shard.share(set.shapes.len() as u64))
+        .map(|position| options.shard.item(position));
+    let shapes = indices.map(|index| ((set.key, index), &set.shapes[index as usize]));
+    shapes
+        .filter(|(_, shape)| !(options.skips_dynamic_cases && shape.is_dynamic()))
+        .collect()
+}
+
 fn prove_batch(program: &Program, model: &Model, batch: &Batch, tick: &dyn Fn()) -> Outcome {
-    let (mut exploration, mut outcome) = (Exploration::new(Budget::default()), Outcome::default());
+    let mut budget = Budget::default();
+    if program.second_level_entry().is_some() {
+        // It tells apart causes that are all one to the first level.
+        budget.paths *= 16;
+        budget.solver_work *= 4;
+    }
+    let (mut exploration, mut outcome) = (Exploration::new(budget), Outcome::default());
     for &(rank, shape) in batch {
         if outcome.unproved_shapes < MAX_UNPROVED[0] {
             let (collector, gaps) = prove_shape(&mut exploration, program, model, rank, shape);
@@ -154,6 +167,8 @@ fn prove_batch(program: &Program, model: &Model, batch: &Batch, tick: &dyn Fn())
                 unproved_shapes: usize::from(!gaps.is_empty()),
                 gaps,
             });
+        } else {
+            outcome.collector.add_sightings(rank, shape, [], true);
         }
         tick();
     }

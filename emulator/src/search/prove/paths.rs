@@ -33,7 +33,11 @@ pub(super) fn prove_shape(
     let mut prover = Prover {
         runner: Runner::new(program, model),
         rank,
-        collector: Collector::default(),
+        // One symptom can have another cause in another shape. The mask bounds the tracing.
+        collector: Collector {
+            variety: u16::from(rank.0) << 8 | rank.1 as u16 & 0xFF,
+            ..Collector::default()
+        },
         runs: 0,
         items: BTreeMap::new(),
         gaps: Vec::new(),
@@ -76,7 +80,7 @@ pub(super) fn prove_shape(
     );
     gaps.sort_by_key(|(reason, spot)| (spot.site, *reason));
     gaps.dedup_by_key(|(reason, spot)| (spot.site, *reason));
-    collector.add_sightings(rank, shape, items, cut_short != 0);
+    collector.add_sightings(rank, shape, items, cut_short != 0 || !gaps.is_empty());
     collector.coverage = runner.recorder.coverage;
     let part = collector.parts.entry(rank.0).or_default();
     (part.shapes, part.paths, part.ended_early, part.counts) =

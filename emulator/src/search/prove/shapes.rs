@@ -251,10 +251,17 @@ impl<'a> Shapes<'a> {
                 )));
             }
         }
-        let in_restore = shapes[1].admits_host_trap(self.family, self.model, Path::Restore);
+        let if_admitted = |path, text| {
+            if shapes[1].admits_host_trap(self.family, self.model, path) {
+                text
+            } else {
+                ""
+            }
+        };
         let bounds = format!(
-            "one small wave with a host trap in its save, or a save request{} in its restore: at the start, before the first or second use of the flags, or at the return",
-            if in_restore { " or host trap" } else { "" }
+            "one small wave with a save request{} in its restore{}: at the start, before the first or second use of the flags, or at the return",
+            if_admitted(Path::Restore, " or host trap"),
+            if_admitted(Path::Trap, ", or a host trap in its save"),
         );
         (shapes, bounds)
     }
@@ -302,16 +309,18 @@ impl<'a> Shapes<'a> {
                 },
                 with_barrier,
             ]);
-            shapes.push(Case {
-                groups: 2,
-                ..with_script(
-                    &self.smallest(),
-                    Preemption {
-                        cluster_barrier: Some(states),
-                        ..Preemption::default()
-                    },
-                )
-            });
+            for (waves, cluster_in_flight) in [(1, false), (2, false), (1, true)] {
+                let script = Preemption {
+                    cluster_barrier: Some(states.clone()),
+                    cluster_in_flight,
+                    ..Preemption::default()
+                };
+                shapes.push(Case {
+                    waves,
+                    groups: 2,
+                    ..with_script(&self.smallest(), script)
+                });
+            }
         }
         shapes.push(Case {
             named_barriers: 16,
@@ -325,7 +334,7 @@ impl<'a> Shapes<'a> {
             bounds += "; in each state of their barrier";
         }
         if family.has_clusters() {
-            bounds += ", also with 4 named barriers; with 16 named barriers; as two groups in each state of the cluster barrier";
+            bounds += ", also with 4 named barriers; with 16 named barriers; two groups of one or two waves in each state of the cluster barrier";
         }
         (shapes, bounds)
     }
@@ -447,6 +456,28 @@ impl<'a> Shapes<'a> {
                 ));
             }
         }
+        // With no second level, the first goes back to the shader by itself.
+        for (&encoding, cause) in Encoding::ALL
+            .iter()
+            .flat_map(|it| [(it, Cause::STrap), (it, Cause::HostTrap)])
+        {
+            for sets_banks in [false, true] {
+                let traps = vec![Trap {
+                    wave: 0,
+                    cause,
+                    save: SaveTiming::After,
+                }];
+                shapes.push(with_script(
+                    &self.smallest(),
+                    Preemption {
+                        instruction: Some(encoding),
+                        sets_banks,
+                        traps,
+                        ..Preemption::default()
+                    },
+                ));
+            }
+        }
         for second_level in [false, true] {
             let traps = vec![Trap {
                 wave: 0,
@@ -473,6 +504,9 @@ impl<'a> Shapes<'a> {
             ),
             false => "one small wave saved at each instruction that the model has".to_owned(),
         };
-        (shapes, bounds + "; any exception at s_endpgm")
+        (
+            shapes,
+            bounds + "; a trap before each class of instruction, and any exception at s_endpgm",
+        )
     }
 }

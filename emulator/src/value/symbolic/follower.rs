@@ -5,10 +5,19 @@ use std::collections::HashMap;
 use cwsr_symbolic::{Budget, Explorer, GapReason, Operation};
 
 use super::numbering::Numbering;
-use super::{Pins, Spot};
 use crate::value::domain::{Domain, Operand, Term};
 use crate::value::primitive::Primitive;
 use crate::vocabulary::{Input, Site};
+
+/// Values for some inputs, in order. The others keep those that their case gives them.
+pub(crate) type Pins = Vec<(Input, u32)>;
+
+/// The instruction that a decision or a check is put down to: the last one that ran.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Spot {
+    pub wave: usize,
+    pub site: Site,
+}
 
 pub(super) struct Follower {
     pub explorer: Explorer<Spot>,

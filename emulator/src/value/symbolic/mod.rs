@@ -11,18 +11,8 @@ use std::rc::Rc;
 pub(crate) use cwsr_symbolic::{Budget, GapReason};
 
 use super::domain::with_domain;
-use crate::vocabulary::{Input, Site};
 use follower::Follower;
-
-/// Values for some inputs, in order. The others keep those that their case gives them.
-pub(crate) type Pins = Vec<(Input, u32)>;
-
-/// The instruction that a decision or a check is put down to: the last one that ran.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Spot {
-    pub wave: usize,
-    pub site: Site,
-}
+pub(crate) use follower::{Pins, Spot};
 
 /// Takes every path of something that computes with [`Value`](super::Value)s.
 ///

@@ -4,7 +4,7 @@ use rand_chacha::ChaCha8Rng;
 use super::*;
 use crate::value::primitive::Primitive::{self, *};
 use crate::value::{Number, Term, Value};
-use crate::vocabulary::InputKind;
+use crate::vocabulary::{Input, InputKind};
 
 #[rustfmt::skip]
 const PRIMITIVES: [Primitive; 14] = [And, Or, Xor, Add, Subtract, Multiply, ShiftLeft, ShiftRight,

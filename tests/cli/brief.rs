@@ -116,8 +116,12 @@ fn an_edit_is_shown_once_for_all_its_expansions_and_arrays() {
 
 #[test]
 fn bringing_dynamic_vgprs_fixes_nothing() {
-    let lacks = ("s_alloc_vgpr saved[SLOT_VGPR_COUNT]", "s_cmp_eq_u32 0, 0");
-    let report = series(&[lacks], &[])
+    let lacks = [
+        ("s_alloc_vgpr saved[SLOT_VGPR_COUNT]", "s_cmp_eq_u32 0, 0"),
+        ("scratch_store_b128 off, v[0:3], work scope:SCOPE_SYS", ""),
+        ("scratch_load_b128 v[0:3], off, work scope:SCOPE_SYS", ""),
+    ];
+    let report = series(&lacks, &[])
         .cwsr(REVIEW)
         .arg("--json")
         .exits(0)

@@ -16,9 +16,12 @@ use crate::support::{GFX12_SOURCE, Sandbox, dvgpr_patch_for, fixtures, in_tree, 
 pub struct Change {
     /// Each must be among the kinds of the new findings. With none, there must be no new finding.
     #[serde(default)]
-    kinds: Vec<String>,
+    pub kinds: Vec<String>,
+    /// The kernel's array that it is for, if that is not gfx12's.
+    pub array: Option<String>,
     #[serde(default)]
     builtin: Vec<Edit>,
+    #[serde(default)]
     kernel: Vec<Edit>,
 }
 
@@ -43,7 +46,11 @@ impl Change {
     }
 
     pub fn apply_to_kernel(&self, sandbox: &Sandbox) {
-        apply(&self.kernel, sandbox, &[in_tree(GFX12_SOURCE)]);
+        self.apply_to(sandbox, GFX12_SOURCE);
+    }
+
+    pub fn apply_to(&self, sandbox: &Sandbox, source: &str) {
+        apply(&self.kernel, sandbox, &[in_tree(source)]);
     }
 }
 
@@ -148,19 +155,28 @@ fn judge(
     assert!(misjudged.is_empty(), "{misjudged:#?}");
 }
 
+fn builtin_copy() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.copy_files(&repository("handlers"), "handlers");
+    sandbox
+}
+
+fn builtin_files() -> Vec<String> {
+    let name =
+        |path: &std::path::PathBuf| format!("handlers/{}", path.file_name().unwrap().display());
+    fixtures("handlers").iter().map(name).collect()
+}
+
 fn judge_builtin(directory: &str) {
-    let files: Vec<String> = (fixtures("handlers").iter())
-        .map(|path| format!("handlers/{}", path.file_name().unwrap().display()))
-        .collect();
-    let fresh = || {
-        let sandbox = Sandbox::new();
-        sandbox.copy_files(&repository("handlers"), "handlers");
-        sandbox
-    };
-    judge(directory, "handlers/gfx12.asm", fresh, |change, sandbox| {
-        apply(&change.builtin, sandbox, &files);
-        !change.builtin.is_empty()
-    });
+    judge(
+        directory,
+        "handlers/gfx12.asm",
+        builtin_copy,
+        |change, sandbox| {
+            apply(&change.builtin, sandbox, &builtin_files());
+            !change.builtin.is_empty()
+        },
+    );
 }
 
 fn judge_kernel(directory: &str, array: &str, fresh: impl Fn() -> Sandbox) {
@@ -217,4 +233,32 @@ fn harmless_edits_to_the_kernel_handler_with_patch_add_no_finding() {
 #[ignore = "needs a kernel tree"]
 fn defects_in_the_gfx12_1_handler_are_caught() {
     judge_kernel("gfx12_1", "gfx12_1_0", mended_kernel);
+}
+
+/// These need a rare value, address or moment. A quarter of the default cases must be enough.
+#[test]
+fn defects_that_need_an_edge_are_caught_and_sound_rewrites_pass() {
+    for path in fixtures("tests/data/edits/kinds") {
+        let (change, sandbox) = (Change::read(&path), builtin_copy());
+        apply(&change.builtin, &sandbox, &builtin_files());
+        let run = sandbox
+            .cwsr("verify handlers/gfx12.asm --json --cases 500")
+            .finish();
+        assert_eq!(
+            run.code,
+            Some(i32::from(!change.kinds.is_empty())),
+            "{}: {}",
+            path.display(),
+            run.stderr
+        );
+        let report = run.json();
+        let has = |kind: &String| {
+            report["findings"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .any(|it| it["kind"] == **kind)
+        };
+        assert!(change.kinds.iter().all(has), "{}", path.display());
+    }
 }

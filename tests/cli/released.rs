@@ -34,7 +34,11 @@ pub fn changed_findings(
     );
     let with_kind = |id: &str| (id.to_owned(), id.rsplit_once('-').unwrap().0.to_owned());
     let released: BTreeMap<_, _> = rows.first()?.split_whitespace().map(with_kind).collect();
-    (released != *found).then(|| format!("{key}: was {:?}, is {found:?}", released.keys()))
+    // A finding may be joined by one that it used to hide.
+    let is_kept = released
+        .iter()
+        .all(|(id, kind)| found.get(id) == Some(kind));
+    (!is_kept).then(|| format!("{key}: was {:?}, is {found:?}", released.keys()))
 }
 
 #[test]

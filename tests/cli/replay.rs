@@ -225,11 +225,6 @@ fn what_is_not_modelled_is_status_3() {
         .exits(3)
         .json();
     assert!(report["unmodelled"]["message"].is_string());
-    sandbox.write("old.asm", "s_endpgm\n");
-    sandbox
-        .cwsr("replay case.toml old.asm --target gfx9")
-        .exits(3)
-        .says("not emulated");
 }
 
 #[test]

@@ -251,7 +251,7 @@ fn what_is_not_modelled_or_not_known_is_status_3() {
 }
 
 #[test]
-fn an_older_chip_is_compared_and_said_not_to_be_emulated() {
+fn an_older_chip_is_compared_and_emulated() {
     const SOURCE: &str = "cwsr_trap_handler_gfx9.asm";
     let sandbox = Sandbox::new();
     for (tree, code) in [("linux", "s_endpgm\n"), ("new", "s_nop 0\ns_endpgm\n")] {
@@ -263,7 +263,9 @@ fn an_older_chip_is_compared_and_said_not_to_be_emulated() {
             .exits(0);
     }
     post(&sandbox, &[SOURCE, HEADER]);
-    insta::assert_snapshot!(sandbox.cwsr(REVIEW).exits(0).stdout);
+    let report = sandbox.cwsr(REVIEW).arg("--json").exits(0).json();
+    assert_eq!(sorted(&report), ["already-there protocol"]);
+    assert_eq!(report["findings"][0]["array"], "gfx9");
 }
 
 #[test]

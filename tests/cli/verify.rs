@@ -83,7 +83,9 @@ fn each_assumption_gives_the_documented_verdict_on_the_builtin_handler() {
         ("scratch-needs-enable", 1),
         ("shader-runs-before-save", 0),
         ("large-lds", 0),
-        ("lone-host-traps", 0),
+        ("lone-host-traps", 1),
+        ("stray-trap-id", 1),
+        ("relaunch-shows-saved-vgprs", 1),
     ] {
         Sandbox::new()
             .cwsr(&format!("verify --cases 100 --assume {assumption}"))
@@ -244,10 +246,7 @@ fn what_is_not_modelled_is_never_a_pass() {
         .prints("not modelled");
     sandbox.cwsr("replay cwsr-cases/unmodelled.toml").exits(3);
     let sandbox = handler("s_endpgm");
-    sandbox
-        .cwsr("verify h.asm --target gfx11")
-        .exits(3)
-        .says("assembled and compared, but not emulated");
+
     sandbox
         .cwsr("verify h.asm --target gfx12_1_0 --scenario bypass")
         .exits(3)

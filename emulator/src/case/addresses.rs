@@ -6,7 +6,7 @@ use super::error::{CaseError, Checked, require};
 use super::format::Case;
 use super::text::Address;
 use super::values::{Values, purpose};
-use crate::family::{Family, TMA_OFFSET_BYTES};
+use crate::family::{Family, Handshake, TMA_OFFSET_BYTES};
 use crate::vocabulary::{AddressKind, MAX_PROGRAM_WORDS, Model};
 
 pub(crate) const SCRATCH_STRIDE_BYTES: u64 = 1 << 19;
@@ -84,7 +84,10 @@ impl Case {
             ),
             AddressKind::SaveArea => (
                 script.and_then(|it| it.save_area),
-                0x7C10_0000_0000 + (count << 32),
+                // A wave that polls for its reply can miss one whose low word is 0, which is no plain case.
+                0x7C10_0000_0000
+                    + (count << 32)
+                    + (u64::from(matches!(family.handshake, Handshake::Polled { .. })) << 16),
             ),
             AddressKind::RestoreArea => (
                 script.and_then(|it| it.restore_area),

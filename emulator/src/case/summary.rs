@@ -124,6 +124,13 @@ impl Case {
             .into_iter()
             .filter(|flag| flag.0)
             .map(|flag| flag.1.to_owned());
+        let areas = [
+            ("saved to", preemption.save_area),
+            ("restored from", preemption.restore_area),
+        ];
+        let areas = areas
+            .into_iter()
+            .filter_map(|(verb, area)| Some(format!("{verb} {:#x}", area?.0)));
         let pins = match &preemption.pins[..] {
             pins @ ([] | [_] | [_, _] | [_, _, _]) => pins
                 .iter()
@@ -137,6 +144,7 @@ impl Case {
             .chain(pool)
             .chain(events)
             .chain(flags)
+            .chain(areas)
             .chain(pins)
             .collect()
     }

@@ -256,10 +256,10 @@ impl Checker<'_> {
             layout.sgprs_bytes as usize / 4,
             usize::from(state.allocation.named_sgprs().min(Slot::VCC.0)),
         );
-        if !reader
+        if reader
             .cells
             .plain(start, numbered)
-            .is_some_and(|words| Some(words) == state.scalars.plain(numbered))
+            .is_none_or(|words| Some(words) != state.scalars.plain(numbered))
         {
             let stretches = difference::stretches(0..numbered, 1, |index| {
                 let (slot, expected) = (Slot(index as u8), state.scalars.get(Slot(index as u8)));

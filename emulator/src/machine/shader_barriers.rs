@@ -7,6 +7,10 @@ use crate::vocabulary::{BarrierCounts, BarrierId, Happening, set_bits};
 
 impl Machine<'_> {
     fn signal(&mut self, wave: usize, barrier: BarrierId, recorder: &mut Recorder) -> bool {
+        if barrier == BarrierId::Cluster {
+            // Signals arrive in order.
+            self.hardware.barriers.land_completion();
+        }
         let completed = self.ledger.barriers.signal(wave, barrier).completed;
         if completed
             && barrier == BarrierId::Cluster

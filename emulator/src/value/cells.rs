@@ -31,7 +31,18 @@ pub(crate) enum Residence {
 
 impl std::hash::Hash for Cells {
     fn hash<H: std::hash::Hasher>(&self, hasher: &mut H) {
-        (&self.words[..self.len()], &self.states, &self.details).hash(hasher);
+        const CHUNK: usize = 32;
+        self.states.hash(hasher);
+        // What an undefined word once held must not count, nor the old details of a plain one.
+        for (states, first) in self.states.chunks(CHUNK).zip((0..).step_by(CHUNK)) {
+            if let Some(words) = self.plain(first, states.len()) {
+                words.hash(hasher);
+            } else if states.iter().any(|&state| state != UNDEFINED) {
+                for value in (first..first + states.len()).map(|index| self.get(index)) {
+                    (value.sample(), value.undefined(), value.term()).hash(hasher);
+                }
+            }
+        }
     }
 }
 

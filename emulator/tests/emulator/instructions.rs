@@ -128,8 +128,13 @@ fn undefined_bits_spread_only_as_far_as_they_can_matter() {
         ("s_lshl_b32 s0, 1, ttmp2", "undefined", "0x0000000?"),
         (
             "s_and_b32 s0, ttmp2, 0xF00; s_add_u32 s0, s0, 5",
-            "0x??????05",
-            "0x0000000?",
+            "0x00000?05",
+            "0x00000000",
+        ),
+        (
+            "s_and_b32 s0, ttmp2, 0xF00; s_add_u32 s0, s0, 0x105",
+            "0x0000??05",
+            "0x00000000",
         ),
         (
             "s_cmp_eq_u32 0, 0; s_cselect_b32 s0, 7, ttmp2",
@@ -241,8 +246,10 @@ fn loads_and_stores() {
         ("global_store_b128 v3, v[1:4], s[100:101]; global_load_b64 v[3:4], v3, s[100:101]; s_wait_idle; v_mov_b32 v0, v4", [4, 132]),
         // Only the first 32 lanes pass the range check.
         (&buffer(0x1080_0000, "buffer_load_b32 v0, v0, s[100:103], null"), [0x8180_F0E1, 0]),
-        (&buffer(0x1000_0000, "buffer_load_b32 v0, v1, s[100:103], null idxen:1 offset:4"), [0x8180_F0E2, 0]),
-        (&buffer(0x3000_0000, "buffer_load_b32 v0, v2, s[100:103], null offen:1"), [0x8180_F0E1, 0]),
+        (&buffer(0x1000_4000, "buffer_load_b32 v0, v1, s[100:103], null idxen:1 offset:4"), [0x8180_F0E2, 0]),
+        // With no format and no lane number added, the buffer is unbound.
+        (&buffer(0x1000_0000, "buffer_load_b32 v0, v1, s[100:103], null idxen:1 offset:4"), [0, 0]),
+        (&buffer(0x3000_4000, "buffer_load_b32 v0, v2, s[100:103], null offen:1"), [0x8180_F0E1, 0]),
         ("ds_store_b32 v2, v4; s_mov_b32 m0, 4; ds_load_addtid_b32 v0", [0x8180_F0E2, 0x8180_F102]),
         ("ds_store_2addr_b32 v3, v1, v4 offset0:1 offset1:3; ds_load_b32 v0, v3 offset:12", [0x8180_F0E1, 0x8180_F101]),
         ("ds_store_b32 v2, v4 offset:512; ds_load_2addr_stride64_b32 v[5:6], v2 offset1:2; s_wait_idle; v_mov_b32 v0, v6", [0x8180_F0E1, 0x8180_F101]),

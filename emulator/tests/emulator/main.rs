@@ -1,5 +1,6 @@
 //! Tests of the emulator through its public interface.
 
+mod addresses;
 mod alu;
 mod fuzz;
 mod handlers;

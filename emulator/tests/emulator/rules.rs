@@ -25,7 +25,8 @@ fn results_need_a_wait_that_covers_them() {
         (&loads("s_wait_loadcnt 1; v_mov_b32 v2, v0"), ""),
         (&loads("s_wait_loadcnt 1; v_mov_b32 v2, v1"), "load-in-flight/VGPR"),
         (&loads("s_wait_dscnt 0; v_mov_b32 v0, 0"), "load-in-flight/VGPR"),
-        (&loads("global_load_addtid_b32 v0, s[100:101]"), ""),
+        // These loads are counted in order, but may write their registers in any.
+        (&loads("global_load_addtid_b32 v0, s[100:101]"), "load-in-flight/VGPR"),
         (&loads("s_mov_b32 m0, 0; ds_load_addtid_b32 v0"), "load-in-flight/VGPR"),
         ("OPEN; s_load_b32 s0, s[100:101], 0; s_load_b32 s1, s[100:101], 0; s_wait_kmcnt 1; s_mov_b32 s2, s0", "load-in-flight/SGPR"),
         ("OPEN; s_load_b32 s4, s[100:101], 0; s_mov_b32 m0, 4; s_movrels_b32 s1, s0", "load-in-flight/SGPR"),
@@ -85,7 +86,8 @@ fn a_wave_stays_within_what_it_owns() {
         ("OPEN; s_mov_b32 m0, 388; ds_load_addtid_b32 v0", "outside-memory/LDS"),
         ("OPEN; scratch_store_b32 off, v0, off offset:444", ""),
         ("OPEN; scratch_store_b8 off, v0, off offset:448", "scratch-overrun/scratch"),
-        ("OPEN; scratch_store_b128 off, v[0:3], off offset:444", "scratch-overrun/scratch"),
+        ("OPEN; s_mov_b32 s0, 436; scratch_store_b128 off, v[0:3], s0", "scratch-overrun/scratch"),
+        ("OPEN; scratch_store_b128 off, v[0:3], off offset:4", "illegal/alignment"),
         ("OPEN; v_mov_b32 v128, 0", "outside-vgprs/VGPR"),
         ("s_branch -9", "outside-code/code"),
         ("s_code_end", "illegal/code"),
@@ -118,12 +120,11 @@ fn the_handshake_has_one_order() {
 fn what_the_model_lacks_stops_the_run() {
     let lacking = [
         "s_add_f32 s0, s0, s0",
-        "s_getreg_b32 s0, hwreg(HW_REG_SHADER_CYCLES_LO)",
         "s_getreg_b32 s0, hwreg(33)",
         "s_barrier_signal -3",
         "s_trap 1",
         "s_setreg_imm32_b32 hwreg(HW_REG_WAVE_SCHED_MODE), 1; v_mov_b32 v0, 0",
-        "OPEN; global_atomic_add_u32 v0, v1, s[100:101]",
+        "OPEN; global_atomic_add_f32 v0, v1, s[100:101]",
         "v_add_nc_u32 v0, v1, v2 clamp:1",
         ".long 0xFFFFFFFF",
     ];

@@ -53,14 +53,7 @@ L_TRAP:
     s_cbranch_scc1 L_REPORT
     s_and_b32 temp, pc_hi, TRAP_ID_MASK
     s_cbranch_scc1 L_REPORT
-    // What has happened, in the order of TRAP_CTRL. A single step always counts.
-    s_and_b32 temp, work, 15
-    s_cselect_b32 temp, 1 << 7, 0
-    s_bitset1_b32 temp, 9
-    s_getreg_b32 temp2, hwreg(HW_REG_WAVE_EXCP_FLAG_USER, 0, 7)
-    s_or_b32 temp, temp, temp2
-    s_getreg_b32 temp2, hwreg(HW_REG_WAVE_TRAP_CTRL)
-    s_and_b32 temp, temp, temp2
+    enabled_events()
     s_cbranch_scc1 L_REPORT
     s_bitcmp1_b32 work, SAVE_BIT
     s_cbranch_scc1 L_SAVE
@@ -71,11 +64,16 @@ L_REPORT:
     s_cbranch_scc1 L_SKIP_TRAP
     s_getreg_b32 work, hwreg(HW_REG_WAVE_EXCP_FLAG_PRIV)
     s_bitcmp1_b32 work, HOST_TRAP_BIT
-    s_cbranch_scc1 L_INTERRUPTED
-    s_bitset1_b32 state, HALT_BIT
-    s_branch L_RESUME
-L_INTERRUPTED:
+    s_cbranch_scc0 L_HALT
     fix_up()
+    // An exception that came with the host trap still halts the wave.
+    s_getreg_b32 work, hwreg(HW_REG_WAVE_EXCP_FLAG_PRIV)
+    s_and_b32 temp, work, UNMASKABLE & ~(1 << HOST_TRAP_BIT)
+    s_cbranch_scc1 L_HALT
+    enabled_events()
+    s_cbranch_scc0 L_RESUME
+L_HALT:
+    s_bitset1_b32 state, HALT_BIT
     s_branch L_RESUME
 L_SKIP_TRAP:
     s_add_u32 pc_lo, pc_lo, 4
@@ -547,4 +545,15 @@ function load_registers
     s_load_b64 vcc, [pair_lo, pair_hi], 4 * 106 scope:SCOPE_SYS
     s_load_b256 ttmp4, [pair_lo, pair_hi], RECORD_TTMPS + 4 * 4 scope:SCOPE_SYS
     s_wait_kmcnt 0
+end
+
+// Sets SCC if TRAP_CTRL enables a flag of `work`, a user flag, or single steps.
+function enabled_events
+    s_and_b32 temp, work, 15
+    s_cselect_b32 temp, 1 << 7, 0
+    s_bitset1_b32 temp, 9
+    s_getreg_b32 temp2, hwreg(HW_REG_WAVE_EXCP_FLAG_USER, 0, 7)
+    s_or_b32 temp, temp, temp2
+    s_getreg_b32 temp2, hwreg(HW_REG_WAVE_TRAP_CTRL)
+    s_and_b32 temp, temp, temp2
 end

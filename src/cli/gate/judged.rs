@@ -6,7 +6,7 @@ use cwsr::decoded::DecodedHandler;
 use cwsr::saved::{SavedFailure, case_path};
 use cwsr::status::Status;
 use cwsr::verification::{Baseline, Verification};
-use cwsr_emulator::{Model, Report, Standing, Warning};
+use cwsr_emulator::{Finding, Model, Report, Standing, Warning};
 use serde_json::{Value, json};
 
 use crate::cli::args::Allowance;
@@ -41,9 +41,10 @@ impl<'a> Judged<'a> {
             .map(|(index, failure)| SavedFailure {
                 failure,
                 path: case_path(directory, &failure.finding.id),
-                is_allowed: allowances
-                    .iter()
-                    .any(|allowance| allowance.covers(&failure.finding)),
+                is_allowed: report.failures.iter().any(|other| {
+                    is_copy(subject, &failure.finding, &other.finding)
+                        && allowances.iter().any(|it| it.covers(&other.finding))
+                }),
                 dependence: verification.dependence(index),
             });
         let warnings = Warning::ALL
@@ -111,4 +112,10 @@ impl<'a> Judged<'a> {
             json!({ "switches": switches, "observations": self.verification.baseline() }),
         )
     }
+}
+
+/// Whether two findings are one, or the same thing wrong at two expansions of one source line.
+fn is_copy(subject: DecodedHandler, one: &Finding, other: &Finding) -> bool {
+    let line = |finding: &Finding| subject.origin(finding.site).map(|it| (it.file, it.line));
+    one.id == other.id || one.item == other.item && line(one).is_some() && line(one) == line(other)
 }

@@ -2,7 +2,7 @@
 
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::{Encoding, Instruction, NOP};
+use super::class::{Encoding, Instruction, NOP};
 
 // The codes of a source that make an instruction longer, and the bit that makes it a VGPR.
 const LITERAL32: u32 = 0xFF;

@@ -54,6 +54,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         "Built-in handler, --exhaustive: {:.1} s, {:.0} MiB",
         exhaustive.seconds, exhaustive.peak_mib
     );
+    bench.gate()?;
     bench.proofs()?;
     if args.no_parts {
         return Ok(ExitCode::SUCCESS);
@@ -137,6 +138,27 @@ impl Bench<'_> {
                 two.seconds,
                 one.seconds / two.seconds,
                 two.peak_mib
+            );
+        }
+        Ok(())
+    }
+
+    /// What a merge gate runs, on two threads.
+    fn gate(&self) -> Result<()> {
+        let review = self
+            .patch
+            .iter()
+            .map(|patch| ("review --jobs 2", Some(patch)));
+        for (arguments, patch) in [("verify --jobs 2 --array all", None)]
+            .into_iter()
+            .chain(review)
+        {
+            let mut command = self.cwsr(arguments);
+            command.arg("--kernel").arg(&self.kernel).args(patch);
+            let [cost] = measure::compare(1, [command])?;
+            println!(
+                "{arguments}: {:.1} s, peak {:.0} MiB",
+                cost.seconds, cost.peak_mib
             );
         }
         Ok(())

@@ -1,6 +1,7 @@
 //! Measures the verifier: spoils each instruction of a handler in turn, and lists what passes
 //! and what is blamed on another instruction.
 
+mod hiding;
 mod mutate;
 mod proof;
 
@@ -42,6 +43,10 @@ pub struct Args {
     /// Prove each mutant too, and list those on which the proof and the cases differ
     #[arg(long)]
     prove: bool,
+    /// The source with its known faults mended. Deletes each line of both instead, and fails if the
+    /// faults hide a deletion that is caught without them. Neither may include another file
+    #[arg(long, value_name = "FILE", requires = "source")]
+    mended: Option<PathBuf>,
     /// Delete nothing. Blame is measured on altered instructions alone
     #[arg(long)]
     only_altered: bool,
@@ -90,6 +95,17 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         .context("the handler is machine code, and mutants are listed by source line")?;
     let mut model = Model::default();
     model.assume.extend(&args.assume);
+    if let (Some(faulty), Some(mended)) = (&args.source, &args.mended) {
+        let (array, model, cases) = (&args.array, &model, args.cases);
+        return hiding::Pair {
+            faulty,
+            mended,
+            array,
+            model,
+            cases,
+        }
+        .run();
+    }
     let program = Program::new(target, image.words())?;
     let mut options = Options::default();
     (options.shrink, options.dynamic) = (false, program.allocates_vgprs());

@@ -83,7 +83,9 @@ pub fn cost_table(comparison: &Comparison) -> String {
 /// Both, in a few lines for a review.
 pub fn facts(subject: DecodedHandler, comparison: &Comparison) -> Vec<String> {
     let mut facts = vec![format!("behaviour: {}", verdict(comparison))];
-    for difference in comparison.differences.iter().take(MAX_LISTED) {
+    let mut differences = Vec::from_iter(&comparison.differences);
+    differences.sort_by_key(|difference| difference.site.is_none());
+    for difference in differences.into_iter().take(MAX_LISTED) {
         let place = difference
             .site
             .map(|it| format!(", from {}", subject.place(it)));

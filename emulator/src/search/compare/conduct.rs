@@ -187,7 +187,7 @@ impl Judge<'_> {
         let after = last.map_or("at first".to_owned(), |last| format!("after it {last}"));
         self.found.push(Contrast {
             aspect: Aspect::Order,
-            subject: format!("{is}/{was}"),
+            subject: format!("{is}/{was}").replace(|c: char| c.is_ascii_digit(), ""),
             message: format!("{after}, wave {wave} {is}; in the old handler it {was}"),
             wave,
             moment: new.get(at).map(|act| (act.ordinal, None)),

@@ -1,10 +1,12 @@
 //! Runs each shape on symbolic inputs, so that its checks hold for every value.
 
 mod allocations;
+mod groups;
 mod paths;
 mod shapes;
 #[cfg(test)]
 mod tests;
+mod traps;
 
 use rayon::prelude::*;
 

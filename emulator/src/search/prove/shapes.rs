@@ -3,12 +3,9 @@
 
 use std::fmt::Display;
 
-use crate::case::{
-    Address, Anchor, BarrierState, Case, Cause, Event, EventKind, OneOrEach, Path, Pattern,
-    Preemption, SaveTiming, Trap,
-};
+use crate::case::{Address, Case, Cause, Pattern, Preemption, SaveTiming, Trap};
 use crate::family::{Encoding, Family};
-use crate::vocabulary::{AddressKind, MAX_BLOCKS, Model};
+use crate::vocabulary::{AddressKind, Model};
 
 /// The keys of the sets follow those of the scenarios and the sweeps.
 const FIRST_KEY: u8 = 0x80;
@@ -39,7 +36,7 @@ pub(super) fn listed(items: &[impl Display], last_word: &str) -> String {
     }
 }
 
-fn with_script(case: &Case, script: Preemption) -> Case {
+pub(super) fn with_script(case: &Case, script: Preemption) -> Case {
     Case {
         preemptions: vec![script],
         ..case.clone()
@@ -47,7 +44,7 @@ fn with_script(case: &Case, script: Preemption) -> Case {
 }
 
 /// What an event in a restore leads to has free words too, so the case needs a place for their pins.
-fn with_sequel(mut case: Case) -> Case {
+pub(super) fn with_sequel(mut case: Case) -> Case {
     let barrier = case.preemptions[0].barrier.clone();
     case.preemptions.push(Preemption {
         barrier,
@@ -95,7 +92,7 @@ impl<'a> Shapes<'a> {
         sets.filter(|set| !set.shapes.is_empty()).collect()
     }
 
-    fn is_legal(&self, shape: &Case) -> bool {
+    pub(super) fn is_legal(&self, shape: &Case) -> bool {
         shape.validate(self.family, self.model).is_ok()
     }
 
@@ -122,7 +119,7 @@ impl<'a> Shapes<'a> {
         }
     }
 
-    fn smallest(&self) -> Case {
+    pub(super) fn smallest(&self) -> Case {
         self.wave(self.family.wave_sizes[0])
     }
 
@@ -135,258 +132,18 @@ impl<'a> Shapes<'a> {
     }
 
     /// A small wave of each size, and a dynamic one.
-    fn kinds(&self) -> Vec<Case> {
+    pub(super) fn kinds(&self) -> Vec<Case> {
         let fixed = self.family.wave_sizes.iter().map(|&lanes| self.wave(lanes));
         fixed
             .chain(self.allows_dynamic.then(|| self.dynamic(2)))
             .collect()
     }
 
-    fn kinds_with_lds(&self) -> impl Iterator<Item = Case> {
+    pub(super) fn kinds_with_lds(&self) -> impl Iterator<Item = Case> {
         self.kinds().into_iter().map(|kind| Case {
             lds_bytes: self.family.lds.step_bytes,
             ..kind
         })
-    }
-
-    fn traps(&self) -> (Vec<Case>, String) {
-        use Cause::{Any, HostTrap, STrap};
-        let mixed = [&[Any, STrap][..], &[Any, HostTrap], &[Any, STrap, HostTrap]];
-        let mut shapes = Vec::new();
-        for causes in Cause::ALL.chunks(1).chain(mixed) {
-            for (save, second_level) in [SaveTiming::With, SaveTiming::During, SaveTiming::After]
-                .into_iter()
-                .flat_map(|save| [(save, false), (save, true)])
-            {
-                let traps = causes
-                    .iter()
-                    .map(|&cause| Trap {
-                        wave: 0,
-                        cause,
-                        save,
-                    })
-                    .collect();
-                let script = Preemption {
-                    traps,
-                    ..Preemption::default()
-                };
-                let kinds = if save == SaveTiming::With && causes.len() == 1 {
-                    self.kinds()
-                } else {
-                    vec![self.smallest()]
-                };
-                shapes.extend(kinds.iter().map(|kind| Case {
-                    second_level,
-                    ..with_script(kind, script.clone())
-                }));
-            }
-        }
-        // After such a fault a handler stores by other code, which has loops of its own.
-        let traps = vec![Trap {
-            wave: 0,
-            cause: Cause::XnackError,
-            save: SaveTiming::With,
-        }];
-        let faulty = self.sizes(false).0.into_iter().map(|size| {
-            with_script(
-                &size,
-                Preemption {
-                    traps: traps.clone(),
-                    ..Preemption::default()
-                },
-            )
-        });
-        let faulty: Vec<Case> = faulty.filter(|shape| self.is_legal(shape)).collect();
-        let more = if faulty.is_empty() {
-            ""
-        } else {
-            "; an XNACK error in the smallest, next and largest of each size"
-        };
-        shapes.extend(faulty);
-        let bounds = "one small wave with each cause of a trap, and with any exceptions beside an s_trap and a host trap; \
-            the save request with the trap, just after the first read of the flags, or after the return; with and without a second level";
-        (shapes, format!("{bounds}{more}"))
-    }
-
-    fn requests(&self) -> (Vec<Case>, String) {
-        let moments = [
-            Anchor::Instruction(1),
-            Anchor::FlagAccess(1),
-            Anchor::FlagAccess(2),
-            Anchor::Resume,
-        ];
-        let mut shapes = Vec::new();
-        for (kind, at) in self
-            .kinds()
-            .iter()
-            .flat_map(|kind| moments.map(|at| (kind, at)))
-        {
-            let with = |event, second_level| Case {
-                second_level,
-                ..with_script(
-                    kind,
-                    Preemption {
-                        events: vec![event],
-                        ..Preemption::default()
-                    },
-                )
-            };
-            shapes.push(with_sequel(with(
-                Event::in_restore(EventKind::Save, 0, at),
-                false,
-            )));
-            shapes.push(with_sequel(with(
-                Event::in_restore(EventKind::HostTrap, 0, at),
-                true,
-            )));
-            if at != Anchor::Resume {
-                shapes.push(with_sequel(with(
-                    Event {
-                        what: EventKind::HostTrap,
-                        wave: 0,
-                        at: Some(at),
-                        during: Path::Trap,
-                    },
-                    true,
-                )));
-            }
-        }
-        let if_admitted = |path, text| {
-            if shapes[1].admits_host_trap(self.family, self.model, path) {
-                text
-            } else {
-                ""
-            }
-        };
-        let bounds = format!(
-            "one small wave with a save request{} in its restore{}: at the start, before the first or second use of the flags, or at the return",
-            if_admitted(Path::Restore, " or host trap"),
-            if_admitted(Path::Trap, ", or a host trap in its save"),
-        );
-        (shapes, bounds)
-    }
-
-    fn groups(&self) -> (Vec<Case>, String) {
-        use BarrierState::{Completed, Idle, Signalled};
-        let pairs = || {
-            [Idle, Signalled, Completed].into_iter().flat_map(|one| {
-                [Idle, Signalled, Completed].map(|other| OneOrEach::Each(vec![one, other]))
-            })
-        };
-        let (family, mut shapes) = (self.family, Vec::new());
-        for (kind, first_wave) in self
-            .kinds_with_lds()
-            .flat_map(|kind| [(kind.clone(), 0), (kind, 1)])
-        {
-            shapes.push(Case {
-                waves: 2,
-                ..with_script(
-                    &kind,
-                    Preemption {
-                        first_wave,
-                        ..Preemption::default()
-                    },
-                )
-            });
-        }
-        let pair = Case {
-            waves: 2,
-            ..self.smallest()
-        };
-        shapes.push(pair.clone());
-        for states in pairs() {
-            let with_barrier = with_script(
-                &pair,
-                Preemption {
-                    barrier: Some(states.clone()),
-                    ..Preemption::default()
-                },
-            );
-            shapes.extend([
-                Case {
-                    named_barriers: 4,
-                    ..with_barrier.clone()
-                },
-                with_barrier,
-            ]);
-            for (waves, cluster_in_flight) in [(1, false), (2, false), (1, true)] {
-                let script = Preemption {
-                    cluster_barrier: Some(states.clone()),
-                    cluster_in_flight,
-                    ..Preemption::default()
-                };
-                shapes.push(Case {
-                    waves,
-                    groups: 2,
-                    ..with_script(&self.smallest(), script)
-                });
-            }
-        }
-        shapes.push(Case {
-            named_barriers: 16,
-            ..pair
-        });
-        let mut bounds = format!(
-            "two small waves in one order: with {} bytes of LDS and either wave first, and with none",
-            family.lds.step_bytes
-        );
-        if family.has_split_barriers() {
-            bounds += "; in each state of their barrier";
-        }
-        if family.has_clusters() {
-            bounds += ", also with 4 named barriers; with 16 named barriers; two groups of one or two waves in each state of the cluster barrier";
-        }
-        (shapes, bounds)
-    }
-
-    fn pool(&self) -> (Vec<Case>, String) {
-        let mut shapes = Vec::new();
-        for (blocks, waves) in [(2, 1), (3, 1), (MAX_BLOCKS, 1), (2, 2)]
-            .into_iter()
-            .filter(|_| self.allows_dynamic)
-        {
-            let base = Case {
-                waves,
-                lds_bytes: self.family.lds.step_bytes,
-                ..self.dynamic(blocks)
-            };
-            let states = [
-                BarrierState::Idle,
-                BarrierState::Signalled,
-                BarrierState::Completed,
-            ];
-            let barriers = if waves == 1 {
-                vec![None]
-            } else {
-                states
-                    .map(|state| Some(OneOrEach::Each(vec![BarrierState::Idle, state])))
-                    .into()
-            };
-            for (barrier, wave) in barriers
-                .iter()
-                .flat_map(|barrier| (0..waves).map(move |wave| (barrier, wave)))
-            {
-                let refused = |what, count| {
-                    let events = vec![Event::in_restore(what, wave, Anchor::Refusal(count))];
-                    with_script(
-                        &base,
-                        Preemption {
-                            barrier: barrier.clone(),
-                            pool_full: vec![wave],
-                            events,
-                            ..Preemption::default()
-                        },
-                    )
-                };
-                shapes.extend([
-                    refused(EventKind::Release, 2),
-                    with_sequel(refused(EventKind::Save, 1)),
-                ]);
-            }
-        }
-        let bounds = "a dynamic wave of 2, 3 or the most blocks, or either of two waves of 2 blocks, that is refused its blocks: \
-            twice and then served, or until a save request makes it bypass";
-        (shapes, bounds.to_owned())
     }
 
     fn queues(&self) -> (Vec<Case>, String) {

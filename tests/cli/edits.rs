@@ -94,7 +94,9 @@ fn apply(edits: &[Edit], sandbox: &Sandbox, files: &[String]) {
 
 /// The kind of each finding, by id, with default settings.
 fn findings(sandbox: &Sandbox, handler: &str) -> BTreeMap<String, String> {
-    let outcome = sandbox.cwsr(&format!("verify --json {handler}")).finish();
+    let outcome = sandbox
+        .cwsr(&format!("verify --json --no-blame {handler}"))
+        .finish();
     assert!(matches!(outcome.code, Some(0 | 1)), "{outcome:?}");
     let text = |value: &serde_json::Value| value.as_str().unwrap().to_owned();
     let report = outcome.json();
@@ -242,7 +244,7 @@ fn defects_that_need_an_edge_are_caught_and_sound_rewrites_pass() {
         let (change, sandbox) = (Change::read(&path), builtin_copy());
         apply(&change.builtin, &sandbox, &builtin_files());
         let run = sandbox
-            .cwsr("verify handlers/gfx12.asm --json --cases 500")
+            .cwsr("verify handlers/gfx12.asm --json --no-blame --cases 500")
             .finish();
         assert_eq!(
             run.code,

@@ -60,7 +60,7 @@ fn expected(version: &str, array: &str) -> (Vec<&'static str>, Vec<&'static str>
 
 fn check_tree(version: &str, arrays: usize) {
     let run = Sandbox::new()
-        .cwsr("verify --json --array all --cases 400 --kernel")
+        .cwsr("verify --json --no-blame --array all --cases 400 --kernel")
         .arg(kernel(version));
     let report = run.exits(1).json();
     assert_eq!(report["arrays"].as_array().unwrap().len(), arrays);
@@ -169,7 +169,7 @@ fn each_switch_shows_the_fault_that_rests_on_it() {
         ("gfx12_1_0", "lds-store-ack", "store-in-flight/LDS"),
     ] {
         let options = format!(
-            "verify --json --scenario traps --cases 400 --array {array} --assume {switch} --kernel"
+            "verify --json --no-blame --scenario traps --cases 400 --array {array} --assume {switch} --kernel"
         );
         let report = Sandbox::new()
             .cwsr(&options)

@@ -11,6 +11,10 @@ use crate::replay::{FORGETS_OWED_VGPRS, IS_NOT_MODELLED};
 use crate::review::{REVIEW, series};
 use crate::support::*;
 
+/// That version took an undefined VCCZ in the saved STATUS for a finding, and a wrong one for
+/// nothing. Both have the warning `stale-status`.
+const CORRECTED: [&str; 2] = ["layout-5dd0122e", "layout-0be5b895"];
+
 /// The rest of each row that starts with `key`.
 fn rows(file: &str, key: &str) -> Vec<String> {
     let text = fs::read_to_string(repository("tests/data/released").join(file)).unwrap();
@@ -37,7 +41,7 @@ pub fn changed_findings(
     // A finding may be joined by one that it used to hide.
     let is_kept = released
         .iter()
-        .all(|(id, kind)| found.get(id) == Some(kind));
+        .all(|(id, kind)| found.get(id) == (!CORRECTED.contains(&id.as_str())).then_some(kind));
     (!is_kept).then(|| format!("{key}: was {:?}, is {found:?}", released.keys()))
 }
 

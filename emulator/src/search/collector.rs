@@ -22,7 +22,9 @@ pub(super) struct Signature {
     /// A handler has paths of its own for each of these.
     lanes: u32,
     is_dynamic: bool,
+    has_lds: bool,
     has_events: bool,
+    has_bypass: bool,
     has_traps: bool,
     pub repeats_words: bool,
     variety: u16,
@@ -158,15 +160,15 @@ impl Collector {
         faults: impl Iterator<Item = (&'a Fault, impl FnOnce() -> Case)>,
     ) {
         let mut set = Vec::new();
+        let events = || case.preemptions.iter().flat_map(|script| &script.events);
         for (fault, scheduled) in faults {
             let signature = Signature {
                 symptom: Symptom::of(fault),
                 lanes: case.wave_size(),
                 is_dynamic: case.is_dynamic(),
-                has_events: case
-                    .preemptions
-                    .iter()
-                    .any(|script| !script.events.is_empty()),
+                has_lds: case.lds_bytes != 0,
+                has_events: events().next().is_some(),
+                has_bypass: events().any(|event| matches!(event.at, Some(Anchor::Refusal(_)))),
                 has_traps: case
                     .preemptions
                     .iter()

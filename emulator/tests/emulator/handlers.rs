@@ -13,9 +13,13 @@ const GFX9: &str = include_str!("../handlers/gfx9.asm");
 const GFX11: &str = include_str!("../handlers/gfx11.asm");
 
 fn verified(target: Target, source: &str, model: &Model) -> (Program, Report) {
+    verified_in(300, target, source, model)
+}
+
+fn verified_in(cases: u64, target: Target, source: &str, model: &Model) -> (Program, Report) {
     let program = Program::new(target, &assemble(target, source)).unwrap();
     let mut options = Options::default();
-    (options.cases, options.shrink) = (300, false);
+    (options.cases, options.shrink) = (cases, false);
     let report = verify(&program, model, &options, &|_, _| {}).unwrap();
     assert_eq!(report.unmodelled, None);
     (program, report)
@@ -34,7 +38,7 @@ fn a_gfx12_1_handler_passes_with_every_instruction_run() {
     // Only a host trap with no second level takes the other fix-up.
     let mut model = Model::default();
     model.assume.insert(Assumption::LoneHostTraps);
-    let (program, report) = verified(Target::Gfx12_1_0, GFX12_1, &model);
+    let (program, report) = verified_in(2000, Target::Gfx12_1_0, GFX12_1, &model);
     assert_eq!(findings(&report), [""; 0]);
     let mut gaps = report.coverage.gaps(&program).into_iter();
     assert_eq!(gaps.find(|&(_, gap)| gap == Gap::NeverRan), None);

@@ -91,16 +91,19 @@ impl<'a> Blame<'a> {
     /// The cause, and then the way from it.
     fn explain(&mut self, scene: &Scene, finding: &mut Finding) -> Vec<Note> {
         let search = Search::new(self.program, self.model, scene.case, scene.fault.item());
-        let known = self.mends.iter().find(|it| search.is_ended_by(&it.edit));
-        if let Some(mend) = known {
+        // Faults do not pass between the levels, so an edit of the other one could only dodge this.
+        let level = self.program.image_of(finding.site);
+        let is_in_level = |site: &Site| level.contains(&site.index());
+        let mut known = (self.mends.iter()).filter(|it| it.edit.sites.iter().all(is_in_level));
+        if let Some(mend) = known.find(|it| search.is_ended_by(&it.edit)) {
             return self.explain_by_mend(scene, mend);
         }
-        let ran = scene.sites_run();
+        let ran = Vec::from_iter(scene.sites_run().into_iter().filter(is_in_level));
         let mut slice = vec![finding.site];
         slice.extend(finding.notes.iter().map(|note| note.site));
         slice.extend(scene.run.slice(&scene.symptom));
         let mut seen = HashSet::new();
-        slice.retain(|&site| seen.insert(site));
+        slice.retain(|site| is_in_level(site) && seen.insert(*site));
         let rest = Vec::from_iter(ran.iter().copied().filter(|site| !seen.contains(site)));
         let all = [&slice[..], &rest].concat();
         self.searches += 1;

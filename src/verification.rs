@@ -29,6 +29,17 @@ struct Run {
     report: Report,
 }
 
+/// How the causes of findings are looked for.
+#[derive(Clone, Copy)]
+pub enum Effort<'a> {
+    /// With the whole search.
+    Full,
+    /// With a short one, since other arrays are waiting.
+    Brief,
+    /// With the whole search, and first at what has changed since this handler.
+    Since(&'a Program),
+}
+
 /// What later runs are held against: the observations of each run, by its switch or `default`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Baseline(BTreeMap<String, Observations>);
@@ -184,20 +195,19 @@ impl Verification {
         self.runs.iter().filter(|run| !run.is_added_proof)
     }
 
-    /// Starts the findings of some failures at their causes. `old` is the handler before a patch.
-    pub fn blame(
-        &mut self,
-        program: &Program,
-        old: Option<&Program>,
-        wanted: impl Fn(usize) -> bool,
-    ) {
+    /// Starts the findings of some failures at their causes.
+    pub fn blame(&mut self, program: &Program, effort: Effort, wanted: impl Fn(usize) -> bool) {
         for (source, run) in self.runs.iter().enumerate() {
             let mut blame = None;
             for (index, failure) in self.report.failures.iter_mut().enumerate() {
                 if self.sources[index] == source && wanted(index) {
                     let blame = blame.get_or_insert_with(|| {
-                        old.into_iter()
-                            .fold(Blame::new(program, &run.model), Blame::since)
+                        let blame = Blame::new(program, &run.model);
+                        match effort {
+                            Effort::Full => blame,
+                            Effort::Brief => blame.briefly(),
+                            Effort::Since(old) => blame.since(old),
+                        }
                     });
                     self.unmoved.insert(index, failure.finding.clone());
                     blame.assign(&failure.case, &mut failure.finding);

@@ -17,7 +17,7 @@ use crate::run::Run;
 use crate::saved::{self, SavedFailure};
 use crate::second_level::SecondLevelFile;
 use crate::status::Status;
-use crate::verification::Verification;
+use crate::verification::{Effort, Verification};
 
 /// Runs the cases on one side.
 pub type Verifier = dyn Fn(&Program, &Model, &Options) -> Result<Report> + Sync;
@@ -135,7 +135,11 @@ impl Trial {
         let sorted = without_echoes(sorted, before.as_ref(), &after);
         let fails = |index| sorted.iter().any(|it| it.age.fails() && it.index == index);
         let old = before.as_ref().map(|side| &side.program);
-        after.verification.blame(&after.program, old, fails);
+        after.verification.blame(
+            &after.program,
+            old.map_or(Effort::Full, Effort::Since),
+            fails,
+        );
         Ok(Some(Trial {
             before,
             after,

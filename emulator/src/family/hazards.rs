@@ -57,10 +57,6 @@ impl Hazards {
         steps_at_barriers: false,
         may_not_acknowledge_lds_stores: false,
     };
-
-    pub fn rules(&self) -> impl Iterator<Item = &'static WaitStates> + use<> {
-        self.wait_states.iter().copied().flatten()
-    }
 }
 
 /// So many instructions must come between one of the `first` sorts and one of the `then` sorts.

@@ -16,6 +16,6 @@ pub(crate) use description::{
     TRAP_PC, status,
 };
 pub(crate) use encodings::{CODE_WINDOW_WORDS, Code, Encoding, WORDS_BEFORE};
-pub(crate) use hazards::{Link, sort};
+pub(crate) use hazards::{Link, WaitStates, sort};
 pub(crate) use record::Allocation;
 pub use record::RecordLayout;

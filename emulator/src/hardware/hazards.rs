@@ -1,6 +1,8 @@
 //! What a wave remembers for the dependencies that its chip leaves to software.
 
-use crate::family::{Family, Link, sort};
+use std::collections::VecDeque;
+
+use crate::family::{Family, Link, WaitStates, sort};
 use crate::vocabulary::{Hwreg, Site, Slot};
 
 /// What one instruction has read and written. Execution notes it, and every hazard follows from it.
@@ -20,7 +22,7 @@ pub(crate) struct Uses {
 
 /// The last instructions that a rule on wait states starts from.
 #[derive(Clone, Debug, Default, Hash)]
-pub(crate) struct Recent(Vec<Issued>);
+pub(crate) struct Recent(VecDeque<Issued>);
 
 #[derive(Clone, Copy, Debug, Hash)]
 struct Issued {
@@ -56,59 +58,81 @@ impl Recent {
         uses: &Uses,
         wait_states: u32,
     ) -> Option<TooSoon> {
-        let mut broken = None;
-        self.0.retain_mut(|first| {
-            // No rule ends in an ordinary scalar instruction, and most are such.
-            if sorts & !(sort::SCALAR_ALU | sort::BRANCH | sort::SCALAR_MEMORY) != 0 {
-                broken = broken.take().or_else(|| first.breaks(family, sorts, uses));
-            }
-            first.wait_states += wait_states;
-            first.wait_states < Self::LONGEST
-        });
+        // No rule ends in an ordinary scalar instruction, and most are such.
+        let can_break = sorts & !(sort::SCALAR_ALU | sort::BRANCH | sort::SCALAR_MEMORY) != 0;
+        let broken =
+            (can_break && !self.0.is_empty()).then(|| self.broken_rule(family, sorts, uses));
+        self.0
+            .iter_mut()
+            .for_each(|first| first.wait_states += wait_states);
+        while self
+            .0
+            .pop_front_if(|first| first.wait_states >= Self::LONGEST)
+            .is_some()
+        {}
         let starts = sort::VECTOR_ALU | sort::SET_REGISTER | sort::SET_SKIP;
         if sorts & starts != 0 || uses.written & Slot::M0.bit() != 0 {
-            self.0.push(Issued {
+            self.0.push_back(Issued {
                 site,
                 sorts,
                 uses: *uses,
                 wait_states: 0,
             });
         }
+        broken.flatten()
+    }
+
+    /// A rule that is only a warning gives way to any other.
+    #[inline(never)]
+    fn broken_rule(&self, family: &Family, sorts: u32, then: &Uses) -> Option<TooSoon> {
+        let earlier_sorts = self.0.iter().fold(0, |all, first| all | first.sorts);
+        let mut broken = None;
+        for &rules in family.hazards.wait_states {
+            for rule in rules {
+                if sorts & rule.then == 0 || earlier_sorts & rule.first == 0 {
+                    continue;
+                }
+                let Some(first) = self.0.iter().find(|first| first.starts(rule, then)) else {
+                    continue;
+                };
+                broken = Some(TooSoon {
+                    first: first.site,
+                    found: first.wait_states,
+                    needed: rule.count,
+                    is_warning: rule.is_warning,
+                });
+                if !rule.is_warning {
+                    return broken;
+                }
+            }
+        }
         broken
     }
 }
 
 impl Issued {
-    fn breaks(&self, family: &Family, sorts: u32, then: &Uses) -> Option<TooSoon> {
+    /// Whether `rule` still counts from this to an instruction that uses `then`.
+    #[inline(always)]
+    fn starts(&self, rule: &WaitStates, then: &Uses) -> bool {
         let vgprs = |list: u128| {
             (0..8)
                 .map(move |at| (list >> (16 * at)) as u16)
                 .take_while(|&it| it != 0)
         };
         let first = &self.uses;
-        let is_linked = |link| match link {
-            Link::Nothing => true,
-            Link::HardwareRegister => first.register == then.register,
-            Link::M0 => first.written & Slot::M0.bit() != 0,
-            Link::Sgpr => first.written & then.read != 0,
-            Link::LaneNumber => then
-                .lane_number
-                .is_some_and(|slot| first.written & slot.bit() != 0),
-            Link::Vgpr => vgprs(first.vgprs_written)
-                .any(|written| vgprs(then.vgprs_read).any(|read| read == written)),
-        };
-        let rule = family.hazards.rules().find(|rule| {
-            self.wait_states < rule.count
-                && self.sorts & rule.first != 0
-                && sorts & rule.then != 0
-                && is_linked(rule.link)
-        })?;
-        Some(TooSoon {
-            first: self.site,
-            found: self.wait_states,
-            needed: rule.count,
-            is_warning: rule.is_warning,
-        })
+        self.wait_states < rule.count
+            && self.sorts & rule.first != 0
+            && match rule.link {
+                Link::Nothing => true,
+                Link::HardwareRegister => first.register == then.register,
+                Link::M0 => first.written & Slot::M0.bit() != 0,
+                Link::Sgpr => first.written & then.read != 0,
+                Link::LaneNumber => then
+                    .lane_number
+                    .is_some_and(|slot| first.written & slot.bit() != 0),
+                Link::Vgpr => vgprs(first.vgprs_written)
+                    .any(|written| vgprs(then.vgprs_read).any(|read| read == written)),
+            }
     }
 }
 

@@ -98,6 +98,10 @@ impl Coverage {
         }
     }
 
+    pub(crate) fn has_run(&self, site: Site) -> bool {
+        self.has(site, Mark::Ran)
+    }
+
     fn has(&self, site: Site, mark: Mark) -> bool {
         self.0
             .get(site.index())

@@ -31,19 +31,31 @@ pub(crate) enum Residence {
 
 impl std::hash::Hash for Cells {
     fn hash<H: std::hash::Hasher>(&self, hasher: &mut H) {
-        const CHUNK: usize = 32;
         self.states.hash(hasher);
         // What an undefined word once held must not count, nor the old details of a plain one.
-        for (states, first) in self.states.chunks(CHUNK).zip((0..).step_by(CHUNK)) {
-            if let Some(words) = self.plain(first, states.len()) {
-                words.hash(hasher);
-            } else if states.iter().any(|&state| state != UNDEFINED) {
-                for value in (first..first + states.len()).map(|index| self.get(index)) {
-                    (value.sample(), value.undefined(), value.term()).hash(hasher);
-                }
+        let mut first = 0;
+        while let Some(&state) = self.states.get(first) {
+            let run = first..first + run_length(&self.states[first..]);
+            first = run.end;
+            match state & STATE {
+                PLAIN => self.words[run].hash(hasher),
+                DETAILED => (&self.words[run.clone()], &self.details[run]).hash(hasher),
+                _ => {}
             }
         }
     }
+}
+
+/// How many states at the start equal the first.
+fn run_length(states: &[u8]) -> usize {
+    const CHUNK: usize = 32;
+    let (chunks, same) = (states.as_chunks::<CHUNK>().0, [states[0]; CHUNK]);
+    let whole = CHUNK * chunks.iter().take_while(|&&chunk| chunk == same).count();
+    whole
+        + states[whole..]
+            .iter()
+            .take_while(|&&it| it == same[0])
+            .count()
 }
 
 impl Cells {

@@ -9,8 +9,8 @@ use cwsr::handler::{ALL_ARRAYS, Arrays, Handler};
 use cwsr::saved::save_cases;
 use cwsr::status::Status;
 use cwsr::style::{STRONG, paint};
-use cwsr::verification::{Baseline, Verification};
-use cwsr_emulator::{Model, Report, Warning};
+use cwsr::verification::{Baseline, Effort, Verification};
+use cwsr_emulator::{Model, Report, Standing, Warning};
 use serde_json::{Value, json};
 
 use super::baseline::Baselines;
@@ -130,7 +130,7 @@ impl GateArgs {
                     method.search(subject, model, &plan)
                 })
             })?;
-            pool.install(|| verification.blame(program, None, |_| !self.no_blame));
+
             let nothing = Baseline::of_ids([]);
             let baseline = baselines.as_ref().map(|all| all.of(&handler.array));
             match baseline {
@@ -141,6 +141,21 @@ impl GateArgs {
                 )),
                 _ => {}
             }
+            let standings = baseline.flatten().map(|it| verification.standings(it));
+            let is_known = |failure| {
+                (standings.as_ref())
+                    .is_some_and(|all: &Vec<Standing>| all[failure] == Standing::AlreadyThere)
+            };
+            let effort = if is_alone {
+                Effort::Full
+            } else {
+                Effort::Brief
+            };
+            pool.install(|| {
+                verification.blame(program, effort, |failure| {
+                    !self.no_blame && !is_known(failure)
+                })
+            });
             let directory = if is_alone {
                 self.out.clone()
             } else {

@@ -4,10 +4,10 @@ use std::ops::ControlFlow;
 
 use rayon::prelude::*;
 
+use super::bench::{Bench, Checkpoints, Outcome, Progress};
 use super::edits::{Edit, Reach, edits};
 use crate::case::{Case, Scenario};
-use crate::hardware::Recorder;
-use crate::machine::{Buffers, Follower, Hostile, Machine, Scheduler};
+use crate::machine::{Follower, Hostile};
 use crate::program::Program;
 use crate::search::sample::small_cases;
 use crate::search::verify::random_for;
@@ -16,20 +16,11 @@ use crate::vocabulary::{Check, Item, Model, Site};
 /// The instructions that a round of near edits may take on a finding's case, and one of far edits.
 const NEAR_INSTRUCTIONS: u64 = 16_000_000;
 const FAR_INSTRUCTIONS: u64 = 8_000_000;
+const BRIEF_DIVISOR: u64 = 10;
 /// What a run costs beside its instructions, in instructions.
 const RUN_OVERHEAD: u64 = 500;
 /// Of the edits that end a finding in its own case, so many go on to the other cases.
 const MAX_FINALISTS: usize = 48;
-
-/// What is wrong in a run.
-struct Outcome {
-    /// With that which only follows from a fault.
-    items: Vec<Item>,
-    /// A fault may have hidden others.
-    is_cut_short: bool,
-    instructions: u64,
-    missed_events: usize,
-}
 
 /// An edit that ends a finding.
 #[derive(Clone)]
@@ -55,65 +46,16 @@ pub(super) struct Jury {
     cases: Vec<(Case, Outcome)>,
 }
 
-/// A program to edit, and the memory for its runs.
-struct Bench<'a> {
-    program: Program,
-    model: &'a Model,
-    recorder: Recorder,
-    buffers: Buffers,
-}
-
-impl<'a> Bench<'a> {
-    fn new(program: &Program, model: &'a Model) -> Self {
-        Bench {
-            program: program.clone(),
-            model,
-            recorder: Recorder::new(program),
-            buffers: Buffers::default(),
-        }
-    }
-
-    /// Stops after `limit` instructions, or at the first item that `is_fatal`.
-    fn run(
-        &mut self,
-        edit: Option<&Edit>,
-        (case, scheduler): (&Case, &mut dyn Scheduler),
-        limit: u64,
-        is_fatal: &dyn Fn(&Item) -> bool,
-    ) -> Outcome {
-        let (sites, words) = edit.map_or((&[][..], &[][..]), |edit| (&edit.sites, &edit.words));
-        let (model, recorder, buffers) = (self.model, &mut self.recorder, &mut self.buffers);
-        self.program.with_words(sites, words, |program| {
-            let mut machine = Machine::new(program, model, case, buffers);
-            // The fast loop needs room for a pass through the whole image.
-            let (stride, mut turn, mut is_stopped) = (3 * program.ops.len() as u32, None, false);
-            recorder.counts.wave_instructions = 0;
-            while !is_stopped
-                && let Some(choice) = turn.or_else(|| scheduler.choose(machine.choices()))
-            {
-                turn = (!machine.step_at_most(choice, stride, recorder)).then_some(choice);
-                is_stopped = recorder.counts.wave_instructions > limit
-                    || machine.observation.items.iter().any(|it| is_fatal(&it.0));
-            }
-            let missed_events = machine.missed_events().count();
-            let seen = machine.dismantle(buffers);
-            Outcome {
-                items: seen.items.iter().map(|it| it.0).collect(),
-                is_cut_short: is_stopped
-                    || seen.has_ended_early
-                    || seen.has_gone_astray
-                    || seen.unmodelled.is_some(),
-                instructions: recorder.counts.wave_instructions,
-                missed_events,
-            }
-        })
-    }
-
-    fn run_juror(&mut self, edit: Option<&Edit>, case: &Case) -> Outcome {
-        let mut random = random_for(case.seed.into(), Scenario::Static, 0);
-        let mut scheduler = Hostile::new(&mut random, case.wave_count());
-        self.run(edit, (case, &mut scheduler), ample(case), &|_| false)
-    }
+fn run_juror(
+    bench: &mut Bench,
+    (program, model): (&Program, &Model),
+    edit: Option<&Edit>,
+    case: &Case,
+) -> Outcome {
+    let mut random = random_for(case.seed.into(), Scenario::Static, 0);
+    let scheduler = Hostile::new(&mut random, case.wave_count());
+    let run = Progress::new(program, model, case, scheduler);
+    bench.finish(run, edit, ample(case), &|_| false)
 }
 
 /// More instructions than a working handler takes for a case.
@@ -128,9 +70,9 @@ impl Jury {
         // Mixing the scenarios turns a bad edit down sooner.
         cases.sort_by_key(|case| case.seed);
         let judged = cases.into_par_iter().with_min_len(32).map_init(
-            || Bench::new(program, model),
+            || Bench::new(program),
             |bench, case| {
-                let outcome = bench.run_juror(None, &case);
+                let outcome = run_juror(bench, (program, model), None, &case);
                 (case, outcome)
             },
         );
@@ -144,12 +86,13 @@ impl Jury {
     }
 
     /// `None` if the edit makes any case worse, or leaves most of those with `item` unwell.
-    fn judge(&self, bench: &mut Bench, edit: &Edit, item: Item) -> Option<Mend> {
+    fn judge(&self, bench: &mut Bench, edit: &Edit, search: &Search) -> Option<Mend> {
+        let item = search.item;
         let has_item = |it: &&(Case, Outcome)| it.1.items.contains(&item);
         let mut patience = self.cases.iter().filter(has_item).count() / 2;
         let (mut is_complete, mut remaining) = (true, 0);
         for (case, before) in &self.cases {
-            let after = bench.run_juror(Some(edit), case);
+            let after = run_juror(bench, (search.program, search.model), Some(edit), case);
             let is_worse = after.items.iter().any(|it| !before.items.contains(it));
             if (is_worse || after.is_cut_short) && !before.is_cut_short {
                 return None;
@@ -174,17 +117,24 @@ impl Jury {
 pub(super) struct Search<'a> {
     program: &'a Program,
     model: &'a Model,
-    case: &'a Case,
+    checkpoints: Checkpoints<'a>,
     item: Item,
     before: Outcome,
     limit: u64,
+    /// It has a small part of the usual budget.
+    is_brief: bool,
 }
 
 impl<'a> Search<'a> {
-    pub fn new(program: &'a Program, model: &'a Model, case: &'a Case, item: Item) -> Self {
-        let mut scheduler = Follower(case.schedule.0.iter());
-        let before =
-            Bench::new(program, model).run(None, (case, &mut scheduler), u64::MAX, &|_| false);
+    pub fn new(
+        program: &'a Program,
+        model: &'a Model,
+        case: &'a Case,
+        item: Item,
+        is_brief: bool,
+    ) -> Self {
+        let start = Progress::new(program, model, case, Follower(case.schedule.0.iter()));
+        let before = Bench::new(program).finish(start.clone(), None, u64::MAX, &|_| false);
         let is_endless = before.items.iter().any(|it| it.check == Check::Endless);
         let limit = match before.is_cut_short {
             true if is_endless => ample(case),
@@ -194,20 +144,20 @@ impl<'a> Search<'a> {
         Search {
             program,
             model,
-            case,
+            checkpoints: Checkpoints::new(program, start, before.instructions.min(limit)),
             item,
             before,
             limit,
+            is_brief,
         }
     }
 
     /// How many items are left in the finding's case, if an edit ends it there and adds none.
     fn try_on_case(&self, bench: &mut Bench, edit: &Edit) -> Option<usize> {
-        let mut scheduler = Follower(self.case.schedule.0.iter());
         let is_fatal = |item: &Item| *item == self.item || !self.before.items.contains(item);
-        let after = bench.run(
+        let after = bench.finish(
+            self.checkpoints.before(edit),
             Some(edit),
-            (self.case, &mut scheduler),
             self.limit,
             &is_fatal,
         );
@@ -217,7 +167,7 @@ impl<'a> Search<'a> {
     }
 
     pub fn is_ended_by(&self, edit: &Edit) -> bool {
-        let mut bench = Bench::new(self.program, self.model);
+        let mut bench = Bench::new(self.program);
         self.try_on_case(&mut bench, edit).is_some()
     }
 
@@ -232,11 +182,11 @@ impl<'a> Search<'a> {
         let budget = match reach {
             Reach::Near => NEAR_INSTRUCTIONS,
             Reach::Far => FAR_INSTRUCTIONS,
-        };
+        } / if self.is_brief { BRIEF_DIVISOR } else { 1 };
         let cost = self.before.instructions.min(self.limit) + RUN_OVERHEAD;
         let all = edits(self.program, sites, reach);
         let all = Vec::from_iter(all.take((budget / cost) as usize));
-        let bench = || Bench::new(self.program, self.model);
+        let bench = || Bench::new(self.program);
         let finalists: Vec<(usize, &Edit)> = (all.par_iter().with_min_len(128))
             .map_init(bench, |bench, edit| {
                 Some((self.try_on_case(bench, edit)?, edit))
@@ -257,7 +207,7 @@ impl<'a> Search<'a> {
         ranked.truncate(MAX_FINALISTS);
         let jury = jury();
         let mends: Vec<Mend> = (ranked.par_iter())
-            .map_init(bench, |bench, (_, edit)| jury.judge(bench, edit, self.item))
+            .map_init(bench, |bench, (_, edit)| jury.judge(bench, edit, self))
             .flatten()
             .collect();
         for mend in mends {

@@ -1,5 +1,6 @@
 //! Moves a finding from where it shows to its cause, by experiments on its case.
 
+mod bench;
 mod edits;
 mod mend;
 
@@ -33,6 +34,7 @@ pub struct Blame<'a> {
     jury: OnceCell<Jury>,
     mends: Vec<Mend>,
     searches: usize,
+    is_brief: bool,
 }
 
 /// A finding in its run.
@@ -53,6 +55,7 @@ impl<'a> Blame<'a> {
             jury: OnceCell::new(),
             mends: Vec::new(),
             searches: 0,
+            is_brief: false,
         }
     }
 
@@ -60,6 +63,12 @@ impl<'a> Blame<'a> {
     pub fn since(mut self, old: &'a Program) -> Self {
         self.old = (old.target() == self.program.target())
             .then(|| (old, Alignment::new(self.program, old)));
+        self
+    }
+
+    /// Tries only a tenth of the edits, those that are closest to each finding.
+    pub fn briefly(mut self) -> Self {
+        self.is_brief = true;
         self
     }
 
@@ -90,7 +99,13 @@ impl<'a> Blame<'a> {
 
     /// The cause, and then the way from it.
     fn explain(&mut self, scene: &Scene, finding: &mut Finding) -> Vec<Note> {
-        let search = Search::new(self.program, self.model, scene.case, scene.fault.item());
+        let search = Search::new(
+            self.program,
+            self.model,
+            scene.case,
+            scene.fault.item(),
+            self.is_brief,
+        );
         // Faults do not pass between the levels, so an edit of the other one could only dodge this.
         let level = self.program.image_of(finding.site);
         let is_in_level = |site: &Site| level.contains(&site.index());

@@ -33,6 +33,8 @@ pub struct Settings<'a> {
     pub second_level: Option<&'a SecondLevelFile>,
     /// Proves both sides as well, under the model as given.
     pub prove: Option<&'a Verifier>,
+    /// Looks for the causes of new and worse findings.
+    pub blames: bool,
 }
 
 pub struct Trial {
@@ -138,7 +140,7 @@ impl Trial {
         after.verification.blame(
             &after.program,
             old.map_or(Effort::Full, Effort::Since),
-            fails,
+            |index| settings.blames && fails(index),
         );
         Ok(Some(Trial {
             before,

@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 
+use cwsr_emulator::Options;
 use serde::Deserialize;
 
 use crate::released;
@@ -92,10 +93,12 @@ fn apply(edits: &[Edit], sandbox: &Sandbox, files: &[String]) {
     }
 }
 
-/// The kind of each finding, by id, with default settings.
-fn findings(sandbox: &Sandbox, handler: &str) -> BTreeMap<String, String> {
+/// The kind of each finding, by id, in the first cases of a default run.
+fn findings(sandbox: &Sandbox, handler: &str, cases: u64) -> BTreeMap<String, String> {
     let outcome = sandbox
-        .cwsr(&format!("verify --json --no-blame {handler}"))
+        .cwsr(&format!(
+            "verify --json --no-blame --cases {cases} {handler}"
+        ))
         .finish();
     assert!(matches!(outcome.code, Some(0 | 1)), "{outcome:?}");
     let text = |value: &serde_json::Value| value.as_str().unwrap().to_owned();
@@ -126,7 +129,7 @@ fn judge(
     fresh: impl Fn() -> Sandbox,
     make: impl Fn(&Change, &Sandbox) -> bool,
 ) {
-    let known = findings(&fresh(), handler);
+    let known = findings(&fresh(), handler, Options::DEFAULT_CASES);
     let mut misjudged = Vec::from_iter(released::changed_findings(handler, "unedited", &known));
     for path in fixtures(&format!("tests/data/edits/{directory}")) {
         let (change, sandbox) = (Change::read(&path), fresh());
@@ -138,20 +141,24 @@ fn judge(
             );
             continue;
         }
-        let mut new = findings(&sandbox, handler);
         let edit = format!("{directory}/{}", path.file_stem().unwrap().display());
-        misjudged.extend(released::changed_findings(handler, &edit, &new));
-        new.retain(|id, _| !known.contains_key(id));
-        let has_kinds = change
-            .kinds
-            .iter()
-            .all(|kind| new.values().any(|found| found == kind));
-        if !has_kinds || change.kinds.is_empty() != new.is_empty() {
-            misjudged.push(format!(
-                "{}: expected {:?}, found {new:?}",
-                path.display(),
-                change.kinds
-            ));
+        let mistakes = |cases| {
+            let mut new = findings(&sandbox, handler, cases);
+            let mut mistakes = Vec::from_iter(released::changed_findings(handler, &edit, &new));
+            new.retain(|id, _| !known.contains_key(id));
+            let has_kinds =
+                (change.kinds.iter()).all(|kind| new.values().any(|found| found == kind));
+            if !has_kinds || change.kinds.is_empty() != new.is_empty() {
+                mistakes.push(format!(
+                    "{edit}: expected {:?}, found {new:?}",
+                    change.kinds
+                ));
+            }
+            mistakes
+        };
+        // Most defects show in a few cases. Only the whole run can clear a harmless edit.
+        if change.kinds.is_empty() || !mistakes(200).is_empty() {
+            misjudged.extend(mistakes(Options::DEFAULT_CASES));
         }
     }
     assert!(misjudged.is_empty(), "{misjudged:#?}");

@@ -142,7 +142,7 @@ fn review_catches_each_old_defect_when_it_is_put_back() {
         sandbox.git("checkout -q .");
         // Most show in a few cases.
         let is_caught = [40, 2000].into_iter().any(|cases| {
-            let outcome = sandbox.cwsr(&format!("review --kernel linux edit.patch --regen --no-prove --json --array {array} --cases {cases}")).finish();
+            let outcome = sandbox.cwsr(&format!("review --kernel linux edit.patch --regen --no-prove --no-blame --json --array {array} --cases {cases}")).finish();
             assert!(matches!(outcome.code, Some(0 | 1)), "{}: {outcome:?}", path.display());
             let report = outcome.json();
             let fails = |finding: &&Value| finding["status"] == "new" || finding["status"] == "worse";

@@ -35,7 +35,9 @@ fn findings(sandbox: &Sandbox) -> Vec<Value> {
 }
 
 fn store_baseline(sandbox: &Sandbox, tree: &Path, status: i32) {
-    let run = sandbox.cwsr("verify --array all --json --kernel").arg(tree);
+    let run = sandbox
+        .cwsr("verify --array all --no-blame --json --kernel")
+        .arg(tree);
     sandbox.write("known.json", run.exits(status).stdout);
 }
 
@@ -70,10 +72,23 @@ fn a_stale_header_and_a_broken_handler_each_fail_the_gate() {
 #[test]
 #[ignore = "needs kernel trees and the patch"]
 fn the_gate_stops_a_series_with_patch_for_its_own_findings_alone() {
-    let (sandbox, tree) = (Sandbox::new(), kernel("7.3"));
-    store_baseline(&sandbox, &tree, 1);
-    let run = gate(&sandbox, &tree).arg("--patch").arg(dvgpr_patch());
-    run.exits(1).prints("11 of 11");
+    let (sandbox, tree) = (Sandbox::new(), Path::new("linux"));
+    // Of the tree, the two arrays of the patched source are enough. One has a known finding.
+    let read = |file: &str| fs::read_to_string(kernel("7.3").join(AMDKFD).join(file)).unwrap();
+    let header = read(HEADER);
+    let arrays = header
+        .split_inclusive("};\n")
+        .filter(|it| it.contains("cwsr_trap_gfx12"));
+    sandbox.write(&in_tree(HEADER), String::from_iter(arrays));
+    sandbox.write(&in_tree(GFX12_SOURCE), read(GFX12_SOURCE));
+    store_baseline(&sandbox, tree, 1);
+    sandbox.commit("base");
+    sandbox.apply(&dvgpr_patch_for(GFX12_SOURCE));
+    sandbox.cwsr("regen --kernel linux").exits(0);
+    sandbox.write("series.patch", sandbox.git("diff"));
+    sandbox.git("checkout -q .");
+    let run = gate(&sandbox, tree).arg("--patch").arg("series.patch");
+    run.exits(1).prints("2 of 2");
     let kinds = Vec::from_iter(findings(&sandbox).iter().map(|it| it["kind"].clone()));
     assert_eq!(kinds, ["barrier", "barrier", "scratch-overrun"]);
 }

@@ -159,7 +159,7 @@ fn a_review_proves_unless_told_not_to() {
 #[ignore = "needs a kernel tree"]
 fn linux_is_proved_apart_from_its_known_findings() {
     let report = Sandbox::new()
-        .cwsr("prove --array all --json --kernel")
+        .cwsr("prove --array all --no-blame --json --kernel")
         .arg(kernel("7.3"))
         .exits(1)
         .json();

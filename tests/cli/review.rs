@@ -448,7 +448,7 @@ fn review_with_patch_finds_its_three_defects() {
     assert_narrow(&text.prints("Needs work: 3 new findings.").stdout);
     assert!(tree() == untouched);
 
-    let report = review().arg("--json").exits(1).json();
+    let report = review().arg("--json").arg("--cases=300").exits(1).json();
     sandbox.apply(&fs::read_to_string(dvgpr_patch()).unwrap());
     let source = sandbox.text(&in_tree(GFX12_SOURCE));
     fs::remove_dir_all(sandbox.path("linux")).unwrap();

@@ -71,7 +71,7 @@ fn what_came_down_a_pipe_is_replayed_without_reading_one() {
             ("verify --kernel linux --patch", "p.diff"),
             ("review --kernel linux", "p.diff"),
         ] {
-            let run = sandbox.cwsr(&format!("{command} {pipe} --cases 10"));
+            let run = sandbox.cwsr(&format!("{command} {pipe} --cases 10 --no-blame"));
             let [id, case] = first_finding(run.stdin(sandbox.bytes(input)));
             sandbox
                 .cwsr("replay")

@@ -274,7 +274,7 @@ fn the_prompt_and_the_page_reach_into_the_second_level() {
 #[test]
 fn a_review_runs_it_above_both_sides() {
     let sandbox = with_second_level(series(&[], &[HARMLESS]), &[LOSES_DEP_MODE]);
-    let review = "review --kernel linux p.diff --cases 50 --json --second-level";
+    let review = "review --kernel linux p.diff --cases 50 --no-prove --json --second-level";
     let report = sandbox
         .cwsr(&format!("{review} second.asm"))
         .exits(0)

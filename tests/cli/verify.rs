@@ -161,7 +161,7 @@ fn machine_code_gets_the_verdict_of_its_source() {
     let sandbox = with_defect();
     let ids = |input: &str| {
         let report = sandbox
-            .cwsr(&format!("verify {input} --cases 20 --json"))
+            .cwsr(&format!("verify {input} --cases 20 --no-blame --json"))
             .exits(1)
             .json();
         report["findings"]
@@ -185,7 +185,8 @@ fn machine_code_gets_the_verdict_of_its_source() {
 #[test]
 fn an_allowed_finding_is_printed_and_hides_no_other() {
     let sandbox = with_defect();
-    let verify = |more: &str| sandbox.cwsr(&format!("verify gfx12.asm --cases 20 {more}"));
+    let verify =
+        |more: &str| sandbox.cwsr(&format!("verify gfx12.asm --cases 20 --no-blame {more}"));
     let id = verify("--json").exits(1).json()["findings"][0]["id"]
         .as_str()
         .unwrap()
@@ -214,8 +215,9 @@ fn threads_change_nothing_and_shards_add_up() {
     };
     let whole = verify("--jobs 1");
     assert_eq!(verify("--jobs 5"), whole);
-    assert_ne!(verify("--seed 1"), whole);
-    let shards = ["1/3", "2/3", "3/3"].map(|shard| verify(&format!("--shard {shard}")).json());
+    assert_ne!(verify("--no-blame --seed 1"), verify("--no-blame"));
+    let shards =
+        ["1/3", "2/3", "3/3"].map(|shard| verify(&format!("--no-blame --shard {shard}")).json());
     for field in ["cases", "failed", "wave_instructions", "saves", "bypasses"] {
         let sum: u64 = shards.iter().map(|shard| total(shard, field)).sum();
         assert_eq!(sum, total(&whole.json(), field), "{field}");

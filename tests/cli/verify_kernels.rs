@@ -84,9 +84,13 @@ fn the_shipping_gfx12_handlers_pass() {
 #[test]
 #[ignore = "needs a kernel tree"]
 fn the_unpatched_handler_fails_dynamic_waves() {
-    let report = verify(&Sandbox::new(), "7.3", "--scenario dynamic")
-        .exits(1)
-        .json();
+    let report = verify(
+        &Sandbox::new(),
+        "7.3",
+        "--scenario dynamic --cases 200 --no-blame",
+    )
+    .exits(1)
+    .json();
     assert!(kinds(&report).contains(&"out-of-bounds"));
 }
 

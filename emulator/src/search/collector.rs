@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 
 use super::runner::Runner;
-use crate::case::{Anchor, Case, SaveTiming};
+use crate::case::{Anchor, Case, EventKind, SaveTiming};
 use crate::hardware::Coverage;
 use crate::report::{CaseKey, Part, Sighting};
 use crate::vocabulary::{
@@ -168,7 +168,10 @@ impl Collector {
                 is_dynamic: case.is_dynamic(),
                 has_lds: case.lds_bytes != 0,
                 has_events: events().next().is_some(),
-                has_bypass: events().any(|event| matches!(event.at, Some(Anchor::Refusal(_)))),
+                has_bypass: events().any(|event| {
+                    (event.what, event.wave as usize) == (EventKind::Save, fault.wave)
+                        && matches!(event.at, Some(Anchor::Refusal(_)))
+                }),
                 has_traps: case
                     .preemptions
                     .iter()

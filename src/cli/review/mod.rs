@@ -55,6 +55,9 @@ pub struct Args {
     /// Run the cases, but do not prove the changed arrays
     #[arg(long)]
     no_prove: bool,
+    /// Leave each finding where it shows, without looking for its cause
+    #[arg(long)]
+    no_blame: bool,
     /// Decides every case and schedule
     #[arg(long, value_name = "S", default_value_t = 0)]
     seed: u64,
@@ -124,6 +127,7 @@ pub fn run(args: &Args) -> Result<Status> {
         verify: &progress::verify,
         second_level: second_level.as_ref(),
         prove: (!args.no_prove).then_some(&progress::prove),
+        blames: !args.no_blame,
     };
     let pool = args.jobs.pool()?;
     let mut review = pool.install(|| Review::new(&comparison, &settings, &args.out))?;

@@ -50,6 +50,9 @@ pub struct Args {
     /// Delete nothing. Blame is measured on altered instructions alone
     #[arg(long)]
     only_altered: bool,
+    /// Count the catches alone, which is much faster
+    #[arg(long, conflicts_with_all = ["blame_at_least", "only_altered"])]
+    no_blame: bool,
     /// Alter an instruction by inverting one of its bits, which this seed picks
     #[arg(long, value_name = "SEED")]
     random: Option<u64>,
@@ -138,7 +141,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     let fates = mutants.par_iter().map(|(site, mutation)| {
         let mut code = image.words().to_vec();
         code[site.index()..][..mutation.words.len()].copy_from_slice(&mutation.words);
-        let altered = mutation.is_altered.then_some(*site);
+        let altered = (mutation.is_altered && !args.no_blame).then_some(*site);
         bench.judge(&Program::new(target, &code)?, altered)
     });
     let fates = fates.collect::<Result<Vec<Fate>>>()?;
@@ -176,11 +179,13 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     let percent = |part: usize, whole: usize| 100.0 * part as f64 / whole.max(1) as f64;
     let (catches, blames) = (percent(caught, fates.len()), percent(starts, altered));
     println!("{caught} of {} mutants caught: {catches:.1}%", fates.len());
-    println!(
-        "Of the {altered} that alter an instruction, the first new finding starts there for \
+    if !args.no_blame {
+        println!(
+            "Of the {altered} that alter an instruction, the first new finding starts there for \
          {starts} ({blames:.1}%) and names it for {names} ({:.1}%)",
-        percent(names, altered)
-    );
+            percent(names, altered)
+        );
+    }
     if args.prove {
         let mutants = mutants.iter().zip(&fates).map(|((site, mutation), fate)| {
             let mut words = image.words().to_vec();

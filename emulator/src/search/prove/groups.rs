@@ -65,12 +65,25 @@ impl Shapes<'_> {
             named_barriers: 16,
             ..pair
         });
+        // Only three waves can leave more than one signal on their barrier.
+        let trio = Case {
+            waves: 3,
+            ..self.smallest()
+        };
+        let barrier = Some(OneOrEach::Each(vec![Signalled, Idle, Signalled]));
+        shapes.push(with_script(
+            &trio,
+            Preemption {
+                barrier,
+                ..Preemption::default()
+            },
+        ));
         let mut bounds = format!(
             "two small waves in one order: with {} bytes of LDS and either wave first, and with none",
             family.lds.step_bytes
         );
         if family.has_split_barriers() {
-            bounds += "; in each state of their barrier";
+            bounds += "; in each state of their barrier; three waves, of which two have signalled";
         }
         if family.has_clusters() {
             bounds += ", also with 4 named barriers; with 16 named barriers; two groups of one or two waves in each state of the cluster barrier";
@@ -117,14 +130,16 @@ impl Shapes<'_> {
                         },
                     )
                 };
-                shapes.extend([
-                    refused(EventKind::Release, 2),
-                    with_sequel(refused(EventKind::Save, 1)),
-                ]);
+                shapes.push(refused(EventKind::Release, 2));
+                for first_wave in 0..waves {
+                    let mut bypass = with_sequel(refused(EventKind::Save, 1));
+                    bypass.preemptions[1].first_wave = first_wave;
+                    shapes.push(bypass);
+                }
             }
         }
         let bounds = "a dynamic wave of 2, 3 or the most blocks, or either of two waves of 2 blocks, that is refused its blocks: \
-            twice and then served, or until a save request makes it bypass";
+            twice and then served, or until a save request makes it bypass, with either wave first in that save";
         (shapes, bounds.to_owned())
     }
 }

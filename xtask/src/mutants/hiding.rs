@@ -144,7 +144,7 @@ fn live_lines(handler: &Handler) -> BTreeSet<usize> {
                 .chain([origin.line]),
         )
     });
-    lines.map(|line| line as usize).collect()
+    lines.collect()
 }
 
 fn without(source: &str, deleted: usize) -> String {

@@ -105,7 +105,8 @@ impl Bench<'_> {
     }
 
     fn instructions(&self) -> Result<()> {
-        let options = "--scenario dynamic --jobs 1";
+        // The runs that look for a cause are not among the report's instructions.
+        let options = "--scenario dynamic --jobs 1 --no-blame";
         let report: Value =
             serde_json::from_slice(&self.verify(options).arg("--json").output()?.stdout)?;
         let emulated = report["wave_instructions"]

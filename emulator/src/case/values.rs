@@ -101,9 +101,16 @@ impl<'a> Values<'a> {
         id.wrapping_mul(STEP).wrapping_add(self.key)
     }
 
+    fn distinct(&self, id: u32) -> u32 {
+        scramble(self.linear(id))
+    }
+
+    fn chosen(&self, noise: u32) -> u32 {
+        self.words[((noise >> 8) % self.words.len() as u32) as usize].0
+    }
+
     fn word(&self, id: u32) -> u32 {
-        let distinct = |id| scramble(self.linear(id));
-        let chosen = |noise: u32| self.words[(noise >> 8) as usize % self.words.len()].0;
+        let (distinct, chosen) = (|id| self.distinct(id), |noise| self.chosen(noise));
         match self.pattern {
             Pattern::Linear => self.linear(id),
             Pattern::Distinct => distinct(id),
@@ -178,6 +185,7 @@ impl<'a> Series<'a> {
         }
     }
 
+    /// Gives what [`Values::word`] would, many at a time.
     pub fn fill(self, words: &mut [u32]) {
         let values = self.values;
         match values.pattern {
@@ -187,10 +195,25 @@ impl<'a> Series<'a> {
                 values.pattern == Pattern::Distinct,
             ),
             Pattern::Uniform => words.fill(values.words[0].0),
-            _ => words
-                .iter_mut()
-                .zip(self.first..)
-                .for_each(|(word, id)| *word = values.word(id)),
+            Pattern::Sprinkled => {
+                fill_distinct(words, values.linear(self.first), true);
+                for word in words.iter_mut().filter(|word| **word & 1 == 0) {
+                    *word = values.chosen(*word);
+                }
+            }
+            Pattern::Rows => {
+                let (head, rest) =
+                    words.split_at_mut(words.len().min(self.first.wrapping_neg() as usize % 32));
+                let mut id = self.first;
+                for run in std::iter::once(head).chain(rest.chunks_mut(32)) {
+                    match values.distinct(id & !63) {
+                        row if row & 3 == 0 => fill_distinct(run, values.linear(id), true),
+                        row if row & 3 == 1 => fill_distinct(run, values.linear(id & 31), true),
+                        row => run.fill(values.chosen(row)),
+                    }
+                    id += run.len() as u32;
+                }
+            }
         }
     }
 }
@@ -247,6 +270,20 @@ mod tests {
                 "the value of LDS+0x14"
             );
             assert_eq!(name(values.series(0, 2), 0), None);
+        }
+    }
+
+    #[test]
+    fn a_series_has_the_words_that_its_places_have() {
+        let chosen = [0, 7, u32::MAX].map(Hex);
+        for pattern in [Pattern::Distinct, Pattern::Sprinkled, Pattern::Rows] {
+            let values = Values::new(7, pattern, &chosen);
+            for (start, length) in [(0, 4096), (5, 3), (45, 700)] {
+                let (series, mut words) = (values.series(1, 2).lds(start), vec![0; length]);
+                series.fill(&mut words);
+                let expected = (series.first..).take(length).map(|id| values.word(id));
+                assert_eq!(words, Vec::from_iter(expected), "{pattern:?}");
+            }
         }
     }
 

@@ -44,7 +44,14 @@ impl<'a> Inputs<'a> {
     }
 
     /// Overwrites the pinned ones among the inputs from `first` on.
+    #[inline]
     pub(super) fn pin(&self, first: Input, words: &mut [u32]) {
+        if !self.pins.is_empty() {
+            self.apply_pins(first, words);
+        }
+    }
+
+    fn apply_pins(&self, first: Input, words: &mut [u32]) {
         let end = Input {
             index: first.index + words.len() as u32,
             ..first

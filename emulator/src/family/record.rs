@@ -162,7 +162,9 @@ impl RecordLayout {
     }
 
     pub(crate) fn register(&self, register: Hwreg) -> Option<u32> {
-        self.offset_of(Saved::Register(register))
+        self.hardware_words()
+            .find(|word| matches!(word.1, Saved::Register(it) if it == register))
+            .map(|word| word.0)
     }
 
     /// The offset of an SGPR by its place in the file, or of any other scalar register.

@@ -94,11 +94,10 @@ impl Core<'_> {
     fn run_fast(&mut self, fuel: &mut u32) {
         let (wave, environment, roles) = (&mut *self.wave, self.environment, &self.family.roles);
         let ops = &environment.program.fast_ops;
-        let is_worthwhile = ops
-            .get(wave.pc.index())
-            .is_some_and(|op| !matches!(op.form, Form::Other))
-            && wave.counters.scalars_in_flight == 0
-            && environment.is_ordinary;
+        let is_worthwhile = ops.get(wave.pc.index()).is_some_and(|op| {
+            !matches!(op.form, Form::Other)
+                && (wave.counters.scalars_in_flight == 0 || op.form.bears_scalars_in_flight())
+        }) && environment.is_ordinary;
         if !is_worthwhile {
             return;
         }
@@ -111,17 +110,13 @@ impl Core<'_> {
             && !wave.has_vector_exception
             && let Some(most) = fuel.checked_sub(ops.len() as u32 + 1)
         {
-            let hazard_mask = u64::MAX * u64::from(self.family.hazards.has_sgpr_hazard);
-            *fuel -= fast::run(
-                wave,
-                Track {
-                    ops,
-                    marks: self.recorder.marks(),
-                    lds: self.lds,
-                    hazard_mask,
-                },
-                most,
-            );
+            let track = Track {
+                marks: self.recorder.marks(),
+                lds: self.lds,
+                barriers: self.barriers,
+                environment,
+            };
+            *fuel -= fast::run(wave, track, most);
         }
     }
 

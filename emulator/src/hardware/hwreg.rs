@@ -43,8 +43,7 @@ impl Core<'_> {
         if field.overlaps(self.family.roles.scc) {
             self.read(Source::register(Slot::SCC, false));
         }
-        let value =
-            (self.view().register(register) & u64::from(field.mask)) >> u64::from(field.shift());
+        let value = self.view().bits(field) >> u64::from(field.shift());
         self.write_half(destination, value, None);
     }
 

@@ -62,6 +62,19 @@ impl Scalars {
     }
 
     #[inline(always)]
+    pub(super) fn copy_pair_untracked(&mut self, to: usize, from: usize) {
+        self.bits.copy_within(from..from + 2, to);
+        self.undefined.copy_within(from..from + 2, to);
+    }
+
+    #[inline(always)]
+    pub(super) fn fill_untracked(&mut self, first: Slot, words: &[u32]) {
+        for (&word, offset) in words.iter().zip(0..) {
+            self.set_untracked(first.plus(offset), word, 0);
+        }
+    }
+
+    #[inline(always)]
     pub fn pair(&self, low: Slot) -> Value {
         self.get(low).join(self.get(low.plus(1)))
     }

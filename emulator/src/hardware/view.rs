@@ -7,7 +7,7 @@ use super::pool::simd_of;
 use super::wave::Wave;
 use crate::family::{BarrierDesign, Resource, Sgprs, status};
 use crate::value::{Number, Value};
-use crate::vocabulary::{BarrierId, Hwreg, Slot};
+use crate::vocabulary::{BarrierId, Bits, Hwreg, Slot};
 
 const COMPUTE_QUEUE: u32 = 1 << 8;
 
@@ -20,6 +20,20 @@ pub(crate) struct View<'a> {
 }
 
 impl View<'_> {
+    /// The bits where they are, and zeros around them.
+    #[inline]
+    pub fn bits(&self, bits: Bits) -> Value {
+        // Handlers ask for the wave size again and again, and the rest of the register is costly.
+        let family = self.environment.family;
+        if bits.register == Hwreg::Status && bits.register == family.roles.status {
+            let (set, fixed) = self.launch_status();
+            if bits.mask & (!fixed | family.registers[Hwreg::Status].noise) == 0 {
+                return (set & bits.mask).into();
+            }
+        }
+        self.register(bits.register) & u64::from(bits.mask)
+    }
+
     pub fn register(&self, register: Hwreg) -> Value {
         let (wave, environment, family) = (self.wave, self.environment, self.environment.family);
         let shifted = |address: Value| (address & family.address_mask()) >> 8;

@@ -78,11 +78,15 @@ impl<'a> Machine<'a> {
         let Some((op, system)) = self.next_system(wave) else {
             return Ok(true);
         };
+        // This comes first, as it does when a stepped run has no fuel left here.
+        if self.is_held(wave) {
+            return Ok(true);
+        }
         let is_observable = self.is_observable(system);
         // A run of LDS accesses counts as one observable operation of its own.
         let has_used_lds =
             is_observable && std::mem::take(&mut self.hardware.waves[wave].trail.has_used_lds);
-        if has_used_lds || self.is_held(wave) || self.awaited_barrier(wave).is_some() {
+        if has_used_lds || self.awaited_barrier(wave).is_some() {
             return Ok(true);
         }
         self.spend(wave, 1, limit, recorder);

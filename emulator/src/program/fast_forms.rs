@@ -4,19 +4,18 @@ use std::ops::Range;
 
 use super::meaning::Meaning;
 use super::op::{
-    Access, Addressing, Condition, Direction, Indexing, Kind, LaneOp, Op, Part, Position, ScalarOp,
-    Source, VectorMove, VectorSource, Vgpr, Wait,
+    Access, Addressing, Condition, Direction, Indexing, Kind, LaneOp, Op, Part, Position,
+    ScalarAccess, ScalarOp, Source, System, VectorMove, VectorSource, Vgpr, Wait,
 };
-use crate::family::Family;
-use crate::vocabulary::{Site, Slot};
+use crate::family::{Family, ReplayRule};
+use crate::vocabulary::{Bits, Hwreg, Site, Slot};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct FastOp {
     pub form: Form,
-    /// 1, which marks an instruction as run, or 0 for [`Form::Other`].
-    pub mark: u8,
+
     pub next: Site,
-    /// The SGPR pairs of an ALU instruction.
+    /// The SGPR pairs of an ALU instruction, on a chip with the SGPR hazard.
     pub pairs_read: u64,
     pub pairs_written: u64,
 }
@@ -47,6 +46,16 @@ pub(crate) struct RowAccess {
     pub is_near: bool,
 }
 
+/// Whole dwords from a constant distance above an address.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct ScalarLoad {
+    pub data: Slot,
+    pub dwords: u8,
+    pub base: Slot,
+    pub offset_bytes: i32,
+    pub is_near: bool,
+}
+
 /// M0 is added to a register's number where its mask is all ones.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Indexed {
@@ -65,6 +74,8 @@ pub(crate) enum Form {
     // Those that make up most of a handler are spared the call through a pointer.
     Move(Operands),
     Add(Operands),
+    /// `a` is a register and `b` a constant.
+    AddConstant(Operands),
     AddWithCarry(Operands),
     Subtract(Operands),
     And(Operands),
@@ -72,6 +83,15 @@ pub(crate) enum Form {
     Equal(Operands),
     Scalar(Operands, Meaning),
     MovePair(Indexed),
+    GetRegister {
+        destination: Slot,
+        field: Bits,
+    },
+    SetRegister {
+        source: Narrow,
+        field: Bits,
+    },
+    LoadScalars(ScalarLoad),
     /// Taken if the register holds `wanted`.
     Branch {
         slot: Slot,
@@ -104,6 +124,17 @@ pub(crate) enum Form {
     StoreLds(RowAccess),
 }
 
+impl Form {
+    /// Whether it waits for the scalar results in flight, or looks at them. No other form does.
+    #[inline(always)]
+    pub fn bears_scalars_in_flight(&self) -> bool {
+        matches!(
+            self,
+            Self::WaitIdle | Self::Wait(Wait { scalar: 0, .. }) | Self::LoadScalars(_)
+        )
+    }
+}
+
 impl FastOp {
     /// Takes over what was learnt about a branch from the whole image.
     pub(super) fn update(&mut self, op: &Op) {
@@ -127,19 +158,24 @@ pub(super) fn lower(
     let leaves = !image.contains(&next.index())
         || matches!(op.kind, Kind::Branch(branch) if !image.contains(&branch.target.index()));
     // These rules look at every instruction.
-    let has_rules = !family.hazards.wait_states.is_empty() || family.hazards.has_memory_hazards;
-    let form = form(&op.kind, mnemonic).filter(|_| !leaves && !has_rules);
+    let has_rules = !family.hazards.wait_states.is_empty()
+        || family.hazards.has_memory_hazards
+        || !matches!(family.memory.replay, ReplayRule::None);
+    let form = form(family, &op.kind, mnemonic).filter(|_| !leaves && !has_rules);
     let (read, written) = match op.kind {
         Kind::Scalar(op) => ([op.a, op.b], op.destination.low),
         Kind::WriteLane { source, lane, .. } => ([source, lane], Slot::SINK),
+        Kind::System(System::GetRegister { destination, .. }) => ([Source::ZERO; 2], destination),
+        Kind::System(System::SetRegister { source, .. }) => ([source, Source::ZERO], Slot::SINK),
         _ => ([Source::ZERO; 2], Slot::SINK),
     };
+    let pair = |slot: Slot| slot.pair_bit() * u64::from(family.hazards.has_sgpr_hazard);
     FastOp {
         form: form.unwrap_or(Form::Other),
-        mark: form.is_some().into(),
+
         next,
-        pairs_read: read[0].low.pair_bit() | read[1].low.pair_bit(),
-        pairs_written: written.pair_bit(),
+        pairs_read: pair(read[0].low) | pair(read[1].low),
+        pairs_written: pair(written),
     }
 }
 
@@ -172,7 +208,40 @@ fn number(vgpr: Vgpr) -> Option<u32> {
     (vgpr.position != Position::Source2).then_some(vgpr.number.into())
 }
 
-fn form(kind: &Kind, mnemonic: &str) -> Option<Form> {
+/// Whether an access concerns neither the machine nor a rule on when it may come.
+fn is_quiet(register: Hwreg) -> bool {
+    use Hwreg::{ClockLow, Flags, Replay, State, XnackMask};
+    !matches!(register, State | Flags | ClockLow | Replay | XnackMask)
+}
+
+/// Whether a register decides if the fast loop may run.
+fn is_mode(family: &Family, register: Hwreg) -> bool {
+    family.roles.banks.within(register) | family.roles.dependency_mode.within(register) != 0
+}
+
+fn scalar_load(access: &ScalarAccess) -> Option<Form> {
+    let is_plain = !access.is_store
+        && !access.is_buffer
+        && access.part.bytes == 4
+        && constant(access.register_offset) == Some(0)
+        && access.offset_bytes >= 0
+        && access.offset_bytes % 4 == 0;
+    let ends = [
+        access.data.index() + usize::from(access.dwords),
+        access.base.index() + 2,
+    ];
+    (is_plain && ends.iter().all(|&end| end <= Slot::SCC.index())).then_some(Form::LoadScalars(
+        ScalarLoad {
+            data: access.data,
+            dwords: access.dwords,
+            base: access.base,
+            offset_bytes: access.offset_bytes,
+            is_near: access.is_near,
+        },
+    ))
+}
+
+fn form(family: &Family, kind: &Kind, mnemonic: &str) -> Option<Form> {
     Some(match *kind {
         Kind::Nop(_) if mnemonic.starts_with("s_") => Form::Nop,
         Kind::Wait(Wait::IDLE) => Form::WaitIdle,
@@ -187,6 +256,20 @@ fn form(kind: &Kind, mnemonic: &str) -> Option<Form> {
                 op.indexing,
             )?)
         }
+        Kind::System(System::GetRegister { destination, field }) if is_quiet(field.register) => {
+            Form::GetRegister { destination, field }
+        }
+        Kind::System(System::SetRegister { source, field, .. })
+            if is_quiet(field.register)
+                && field.register.is_stored()
+                && !is_mode(family, field.register) =>
+        {
+            Form::SetRegister {
+                source: narrow(source)?,
+                field,
+            }
+        }
+        Kind::ScalarAccess(access) => scalar_load(&access)?,
         Kind::Branch(branch) => {
             let (slot, wanted) = match branch.condition {
                 Condition::Always => (Slot::ZERO, 0),
@@ -252,6 +335,7 @@ fn scalar(op: ScalarOp, mnemonic: &str) -> Option<Form> {
     Some(match mnemonic {
         _ if op.destination.high.is_real() => return None,
         "s_mov_b32" => Form::Move(operands),
+        "s_add_co_u32" if op.a.low.is_real() && !op.b.low.is_real() => Form::AddConstant(operands),
         "s_add_co_u32" => Form::Add(operands),
         "s_add_co_ci_u32" => Form::AddWithCarry(operands),
         "s_sub_co_u32" => Form::Subtract(operands),

@@ -13,9 +13,9 @@ use crate::program::Program;
 use crate::vocabulary::Model;
 
 /// Returns the instructions that ran, and the most waves of a case.
-fn compare(target: Target, handler: &[u32], seeds: u64) -> (u64, usize) {
+fn compare(target: Target, handler: &[u32], seeds: impl Iterator<Item = u64>) -> (u64, usize) {
     let (model, mut instructions, mut most_waves) = (Model::default(), 0, 0);
-    for seed in 0..seeds {
+    for seed in seeds {
         let random = &mut ChaCha8Rng::seed_from_u64(seed);
         let mut words = handler.to_vec();
         for _ in 0..seed % 3 {
@@ -41,8 +41,9 @@ fn compare(target: Target, handler: &[u32], seeds: u64) -> (u64, usize) {
                 break;
             };
             fast.step(choice, &mut fast_recorder);
-            // With less fuel than the program is long, the fast loop never starts.
-            while !general.step_at_most(choice, 7, &mut general_recorder) {}
+            // With less fuel than the program is long, the fast loop never starts. A replay has 1.
+            let fuel = if seed % 2 == 0 { 1 } else { 7 };
+            while !general.step_at_most(choice, fuel, &mut general_recorder) {}
             assert_eq!(fast_recorder.counts, general_recorder.counts, "seed {seed}");
             // A digest takes in every wave, so a large group gets one as often as each wave runs.
             if turn % case.wave_count() == 0 {
@@ -67,7 +68,9 @@ fn compare(target: Target, handler: &[u32], seeds: u64) -> (u64, usize) {
 
 #[test]
 fn both_loops_agree_on_a_damaged_builtin_handler() {
-    let (instructions, most_waves) = compare(Target::Gfx12, &source::builtin(16), 400);
+    // In the last, the fuel runs out at an event's anchor, after a run of LDS accesses.
+    let seeds = (0..400).chain([1049]);
+    let (instructions, most_waves) = compare(Target::Gfx12, &source::builtin(16), seeds);
     assert!(instructions > 500_000 && most_waves >= 16);
 }
 
@@ -77,6 +80,19 @@ fn both_loops_agree_on_a_damaged_handler_with_banks() {
         Target::Gfx12_1_0,
         include_str!("../../tests/handlers/gfx12_1.asm"),
     );
-    let (instructions, most_waves) = compare(Target::Gfx12_1_0, &handler, 150);
+    let (instructions, most_waves) = compare(Target::Gfx12_1_0, &handler, 0..150);
     assert!(instructions > 200_000 && most_waves >= 32);
+}
+
+#[test]
+fn both_loops_agree_on_a_damaged_handler_with_shared_vgprs() {
+    let handler = source::assemble(
+        Target::Gfx11,
+        concat!(
+            include_str!("../../tests/handlers/before_gfx12.asm"),
+            include_str!("../../tests/handlers/gfx11.asm")
+        ),
+    );
+    let (instructions, most_waves) = compare(Target::Gfx11, &handler, 0..100);
+    assert!(instructions > 100_000 && most_waves >= 16);
 }

@@ -127,18 +127,16 @@ impl Cells {
 
     #[inline(always)]
     pub fn plain_row<const N: usize>(&self, index: usize) -> Option<&[u32; N]> {
-        let states: &[u8; N] = self.states.get(index..)?.first_chunk()?;
-        self.words
-            .get(index..)?
-            .first_chunk()
-            .filter(|_| *states == [PLAIN; N])
+        let states: &[u8; N] = self.states.get(index..index + N)?.first_chunk()?;
+        let words = self.words.get(index..index + N)?.first_chunk();
+        words.filter(|_| *states == [PLAIN; N])
     }
 
     /// `None`, with nothing changed, if the row does not fit.
     #[inline(always)]
     pub fn set_row<const N: usize>(&mut self, index: usize, row: &[u32; N]) -> Option<()> {
-        let states: &mut [u8; N] = self.states.get_mut(index..)?.first_chunk_mut()?;
-        *self.words.get_mut(index..)?.first_chunk_mut()? = *row;
+        let states: &mut [u8; N] = self.states.get_mut(index..index + N)?.first_chunk_mut()?;
+        *self.words.get_mut(index..index + N)?.first_chunk_mut()? = *row;
         *states = [PLAIN; N];
         Some(())
     }
@@ -163,10 +161,11 @@ impl Cells {
 
     #[inline(always)]
     pub fn copy(&mut self, index: usize, source: &Cells, from: usize, count: usize) {
-        self.words[index..index + count].copy_from_slice(&source.words[from..from + count]);
-        let states = self.states[index..index + count].iter_mut();
-        for (state, new) in states.zip(&source.states[from..from + count]) {
-            *state = new & STATE;
+        let (to, words) = (index..index + count, &source.words[from..from + count]);
+        let own = self.words[to.clone()].iter_mut().zip(&mut self.states[to]);
+        let new = words.iter().zip(&source.states[from..from + count]);
+        for ((word, state), (new_word, new_state)) in own.zip(new) {
+            (*word, *state) = (*new_word, new_state & STATE);
         }
         if let Some(details) = source.details.get(from..).filter(|it| !it.is_empty()) {
             let count = count.min(details.len());

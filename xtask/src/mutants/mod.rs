@@ -12,7 +12,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use cwsr::handler::Origin;
-use cwsr_emulator::{Assumption, Blame, Failure, Model, Options, Program, Report, Site};
+use cwsr_emulator::{Assumption, Blame, Failure, Model, Options, Program, Report, Site, Warning};
 use rayon::prelude::*;
 
 use crate::shell;
@@ -69,6 +69,8 @@ enum Fate {
     /// With what its first new finding says, if an instruction was altered.
     Caught(Option<Verdict>),
     Survived,
+    /// It passes with a warning at a new place, which is no catch.
+    Warned(Warning),
     /// Exit 3, which is no catch.
     NotModelled,
 }
@@ -84,6 +86,7 @@ struct Bench {
     model: Model,
     options: Options,
     known: HashSet<Signature>,
+    warned: Vec<(Warning, Site)>,
 }
 
 /// A finding's id has the words of its instruction in it, and so would be new whenever that
@@ -119,6 +122,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         model,
         options,
         known,
+        warned: warnings(&report).collect(),
     };
 
     let mut mutants = Vec::new();
@@ -160,6 +164,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         caught += usize::from(matches!(fate, Fate::Caught(_)));
         let remark = match fate {
             Fate::Survived => String::new(),
+            Fate::Warned(warning) => format!(", warned of `{warning}`"),
             Fate::NotModelled => ", not modelled".to_owned(),
             Fate::Caught(None) => continue,
             Fate::Caught(Some(verdict)) => {
@@ -179,6 +184,8 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     let percent = |part: usize, whole: usize| 100.0 * part as f64 / whole.max(1) as f64;
     let (catches, blames) = (percent(caught, fates.len()), percent(starts, altered));
     println!("{caught} of {} mutants caught: {catches:.1}%", fates.len());
+    let warned = fates.iter().filter(|it| matches!(it, Fate::Warned(_)));
+    println!("{} more give a new warning", warned.count());
     if !args.no_blame {
         println!(
             "Of the {altered} that alter an instruction, the first new finding starts there for \
@@ -214,7 +221,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
 impl Bench {
     /// Each run is the start of the default one, and most mutants fall to the first few cases.
     fn judge(&self, mutant: &Program, altered: Option<Site>) -> Result<Fate> {
-        let mut options = self.options.clone();
+        let (mut options, mut warning) = (self.options.clone(), None);
         let stages = [4, 20, 200]
             .into_iter()
             .filter(|&it| it < self.options.cases);
@@ -224,12 +231,13 @@ impl Bench {
             if report.unmodelled.is_some() {
                 return Ok(Fate::NotModelled);
             }
+            warning = warnings(&report).find(|it| !self.warned.contains(it));
             if self.first_new(report).is_some() {
                 let verdict = altered.map(|site| self.blame(mutant, site, options));
                 return Ok(Fate::Caught(verdict.transpose()?));
             }
         }
-        Ok(Fate::Survived)
+        Ok(warning.map_or(Fate::Survived, |(warning, _)| Fate::Warned(warning)))
     }
 
     fn first_new(&self, report: Report) -> Option<Failure> {
@@ -255,6 +263,13 @@ impl Bench {
 
 fn verify(program: &Program, model: &Model, options: &Options) -> Result<Report> {
     Ok(cwsr_emulator::verify(program, model, options, &|_, _| {})?)
+}
+
+fn warnings(report: &Report) -> impl Iterator<Item = (Warning, Site)> {
+    Warning::ALL.iter().flat_map(|&warning| {
+        let sites = report.coverage.warned(warning).into_iter();
+        sites.map(move |site| (warning, site))
+    })
 }
 
 fn signature(failure: &Failure) -> Signature {

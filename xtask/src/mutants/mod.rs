@@ -5,14 +5,15 @@ mod hiding;
 mod mutate;
 mod proof;
 
-use std::collections::HashSet;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use cwsr::handler::Origin;
-use cwsr_emulator::{Assumption, Blame, Failure, Model, Options, Program, Report, Site, Warning};
+use cwsr_emulator::{
+    Assumption, Blame, Failure, Model, Options, Program, Report, Site, Standing, Warning,
+};
 use rayon::prelude::*;
 
 use crate::shell;
@@ -85,13 +86,10 @@ struct Verdict {
 struct Bench {
     model: Model,
     options: Options,
-    known: HashSet<Signature>,
-    warned: Vec<(Warning, Site)>,
+    /// The handler's own report for ever more cases. Each run is the start of the next, and most
+    /// mutants fall to the first few cases.
+    stages: Vec<(u64, Report)>,
 }
-
-/// A finding's id has the words of its instruction in it, and so would be new whenever that
-/// instruction is the mutant. Since no code moves, the place can stand in.
-type Signature = (String, Site);
 
 pub fn run(args: &Args) -> Result<ExitCode> {
     let handler = args.origin().load(&mut shell::log())?;
@@ -115,14 +113,16 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     let program = Program::new(target, image.words())?;
     let mut options = Options::default();
     (options.shrink, options.dynamic) = (false, program.allocates_vgprs());
-    let report = verify(&program, &model, &options)?;
-    let known = report.failures.iter().map(signature).collect();
-    options.cases = args.cases;
+    let counts = [4, 20, 200].into_iter().filter(|&it| it < args.cases);
+    let stages = counts.chain([args.cases]).map(|cases| {
+        options.cases = cases;
+        Ok((cases, verify(&program, &model, &options)?))
+    });
+    let stages = stages.collect::<Result<_>>()?;
     let bench = Bench {
         model,
         options,
-        known,
-        warned: warnings(&report).collect(),
+        stages,
     };
 
     let mut mutants = Vec::new();
@@ -137,11 +137,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         mutants.extend(wanted.map(|mutation| (site, mutation)));
     }
     let mutants = Vec::from_iter(mutants.into_iter().step_by(args.every.get()));
-    eprintln!(
-        "Verifying {} mutants. The handler itself has {} findings.",
-        mutants.len(),
-        bench.known.len()
-    );
+    eprintln!("Verifying {} mutants.", mutants.len());
     let fates = mutants.par_iter().map(|(site, mutation)| {
         let mut code = image.words().to_vec();
         code[site.index()..][..mutation.words.len()].copy_from_slice(&mutation.words);
@@ -219,39 +215,35 @@ pub fn run(args: &Args) -> Result<ExitCode> {
 }
 
 impl Bench {
-    /// Each run is the start of the default one, and most mutants fall to the first few cases.
     fn judge(&self, mutant: &Program, altered: Option<Site>) -> Result<Fate> {
         let (mut options, mut warning) = (self.options.clone(), None);
-        let stages = [4, 20, 200]
-            .into_iter()
-            .filter(|&it| it < self.options.cases);
-        for cases in stages.chain([self.options.cases]) {
-            options.cases = cases;
+        for (cases, before) in &self.stages {
+            options.cases = *cases;
             let report = verify(mutant, &self.model, &options)?;
             if report.unmodelled.is_some() {
                 return Ok(Fate::NotModelled);
             }
-            warning = warnings(&report).find(|it| !self.warned.contains(it));
-            if self.first_new(report).is_some() {
-                let verdict = altered.map(|site| self.blame(mutant, site, options));
+            warning = warnings(&report).find(|&new| warnings(before).all(|old| old != new));
+            if first_new(report, before).is_some() {
+                let verdict = altered.map(|site| self.blame(mutant, site, options, before));
                 return Ok(Fate::Caught(verdict.transpose()?));
             }
         }
         Ok(warning.map_or(Fate::Survived, |(warning, _)| Fate::Warned(warning)))
     }
 
-    fn first_new(&self, report: Report) -> Option<Failure> {
-        let mut failures = report.failures.into_iter();
-        failures.find(|failure| !self.known.contains(&signature(failure)))
-    }
-
     /// Takes the finding as a user gets it: from the smallest case, and with no older handler.
-    fn blame(&self, mutant: &Program, site: Site, mut options: Options) -> Result<Verdict> {
+    fn blame(
+        &self,
+        mutant: &Program,
+        site: Site,
+        mut options: Options,
+        before: &Report,
+    ) -> Result<Verdict> {
         options.shrink = true;
         let Failure {
             mut finding, case, ..
-        } = self
-            .first_new(verify(mutant, &self.model, &options)?)
+        } = first_new(verify(mutant, &self.model, &options)?, before)
             .context("shrinking lost a finding")?;
         Blame::new(mutant, &self.model).assign(&case, &mut finding);
         Ok(Verdict {
@@ -272,8 +264,11 @@ fn warnings(report: &Report) -> impl Iterator<Item = (Warning, Site)> {
     })
 }
 
-fn signature(failure: &Failure) -> Signature {
-    (failure.finding.cause.clone(), failure.finding.site)
+/// The first finding that is new or worse, as `review` judges that.
+fn first_new(report: Report, before: &Report) -> Option<Failure> {
+    let standings = report.standings(&before.observations);
+    let mut judged = report.failures.into_iter().zip(standings);
+    judged.find_map(|(failure, standing)| (standing != Standing::AlreadyThere).then_some(failure))
 }
 
 impl Args {

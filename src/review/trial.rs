@@ -1,11 +1,11 @@
 //! Runs an array before and after a patch, and sorts what is found.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use cwsr_emulator::{
-    Case, Failure, Gap, Model, Options, Program, Report, Rigour, Site, Standing, Warning,
+    Case, Failure, Gap, Model, Options, Program, Replay, Report, Rigour, Site, Standing, Warning,
 };
 
 use super::change::{Change, Comparison};
@@ -236,14 +236,43 @@ impl Trial {
         gaps
     }
 
-    /// The warnings at added lines, each with its instructions.
+    /// The warnings that the patch brings, each with its instructions: those at added lines, and
+    /// those at old ones, as after a deleted wait.
     pub fn warnings(&self, comparison: &Comparison) -> Vec<(Warning, Vec<Site>)> {
-        let added = |&warning: &Warning| {
-            let mut sites = self.after.report().coverage.warned(warning);
-            sites.retain(|&site| self.is_added(comparison, site));
-            (!sites.is_empty()).then_some((warning, sites))
+        let brought = |&warning: &Warning| {
+            let sites = self.after.report().coverage.warned(warning).into_iter();
+            let (mut added, kept): (Vec<_>, Vec<_>) =
+                sites.partition(|&site| self.is_added(comparison, site));
+            added.extend(self.newly_warned(warning, &kept));
+            (!added.is_empty()).then_some((warning, added))
         };
-        Warning::ALL.iter().filter_map(added).collect()
+        Warning::ALL.iter().filter_map(brought).collect()
+    }
+
+    /// Code moves and registers are renamed, so an instruction counts if more like it are warned
+    /// of than before, both by its text and by its mnemonic.
+    fn newly_warned(&self, warning: Warning, sites: &[Site]) -> Vec<Site> {
+        let Some(before) = &self.before else {
+            return sites.to_vec();
+        };
+        let old = before.report().coverage.warned(warning);
+        let names = |side: &Side, site: Site| {
+            let text = side.program.text(site);
+            let mnemonic = text.split(' ').next().unwrap_or_default();
+            [format!("{mnemonic} ..."), text]
+        };
+        let mut surplus = HashMap::<String, i32>::new();
+        for (side, sites, step) in [(&self.after, sites, 1), (before, &old, -1)] {
+            for name in sites.iter().flat_map(|&site| names(side, site)) {
+                *surplus.entry(name).or_default() += step;
+            }
+        }
+        let is_new = |site: &Site| {
+            names(&self.after, *site)
+                .iter()
+                .all(|name| surplus[name] > 0)
+        };
+        sites.iter().copied().filter(is_new).collect()
     }
 }
 
@@ -278,6 +307,14 @@ fn sort(before: Option<&Side>, after: &mut Side) -> Vec<Sorted> {
                         Retry::Lacks(outcome) => sorted(Age::New, index, Some(outcome), None),
                     },
                     Standing::Worse(growth) => sorted(Age::Worse, index, None, Some(growth)),
+                    _ if before.clears(
+                        &after.report().failures[index],
+                        after.verification.model_of(index),
+                    ) =>
+                    {
+                        let growth = "it is wrong in a case in which it was right".to_owned();
+                        sorted(Age::Worse, index, None, Some(growth))
+                    }
                     _ => sorted(Age::AlreadyThere, index, None, None),
                 }),
         );
@@ -381,6 +418,14 @@ impl Side {
 
     pub fn replay<'a>(&'a self, model: &'a Model, case: &'a Case) -> Result<Run<'a>> {
         Run::new(self.subject(), model, case)
+    }
+
+    /// Whether the other side's failure is surely absent here. A proof's case is the solver's
+    /// choice, and a shrunk one was never drawn, so this side has run neither.
+    fn clears(&self, failure: &Failure, model: &Model) -> bool {
+        let Failure { case, finding, .. } = failure;
+        case.is_steady()
+            && Replay::new(&self.program, model, case).is_ok_and(|mut it| it.clears(&finding.item))
     }
 
     /// Runs the case of the other side's failure.

@@ -153,6 +153,52 @@ fn review_catches_each_old_defect_when_it_is_put_back() {
     assert!(missed.is_empty(), "{missed:#?}");
 }
 
+/// gfx8 already has the PC wrong after some `s_trap`s, and only the proof meets the carry.
+#[test]
+#[ignore = "needs a kernel tree"]
+fn a_known_wrong_pc_does_not_hide_a_lost_carry() {
+    let sandbox = Sandbox::new();
+    sandbox.copy_kernel("7.3");
+    sandbox.commit("base");
+    let prove = "prove --kernel linux --array gfx8 --no-blame";
+    sandbox.write(
+        "known.json",
+        sandbox.cwsr(&format!("{prove} --json")).exits(1).stdout,
+    );
+    Change::read(&repository("tests/data/edits/gfx8-carry-lost.toml"))
+        .apply_to(&sandbox, "cwsr_trap_handler_gfx8.asm");
+    sandbox
+        .cwsr(&format!("{prove} --baseline known.json"))
+        .exits(1);
+    sandbox.write("edit.patch", sandbox.git("diff"));
+    sandbox.git("checkout -q .");
+    sandbox
+        .cwsr("review --kernel linux edit.patch --regen --no-blame --array gfx8 --cases 10")
+        .exits(1)
+        .prints("1 worse finding");
+}
+
+#[test]
+#[ignore = "needs a kernel tree"]
+fn review_gives_the_warnings_that_a_deletion_brings_and_not_the_old_ones() {
+    let sandbox = Sandbox::new();
+    sandbox.copy_kernel("7.3");
+    sandbox.commit("base");
+    Change::read(&repository("tests/data/edits/gfx9-stores-not-awaited.toml"))
+        .apply_to(&sandbox, "cwsr_trap_handler_gfx9.asm");
+    sandbox.write("edit.patch", sandbox.git("diff"));
+    sandbox.git("checkout -q .");
+    let review = "review --kernel linux edit.patch --regen --no-prove --array gfx9 --cases 40";
+    let text = sandbox
+        .cwsr(review)
+        .exits(0)
+        .prints("warning[hazard]")
+        .stdout;
+    assert_eq!(text.matches("warning[").count(), 1, "{text}");
+    assert!(!text.contains("buffer_load_dword"), "{text}");
+    sandbox.cwsr(&format!("{review} --deny-warnings")).exits(2);
+}
+
 #[test]
 #[ignore = "needs a kernel tree"]
 fn each_switch_shows_the_fault_that_rests_on_it() {

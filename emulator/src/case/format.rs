@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::pin::Pin;
 use super::scenario::Scenario;
-use super::script::Preemption;
-use super::text::{Address, Hex, Schedule, is_default};
+use super::script::{Preemption, SaveTiming};
+use super::text::{Address, Anchor, Hex, Schedule, is_default};
 use super::values::Pattern;
 use crate::family::{Allocation, ExtraVgprs, Family, RecordLayout, Sgprs};
 use crate::program::Program;
@@ -112,6 +112,25 @@ impl Case {
     /// The waves of all groups together.
     pub fn wave_count(&self) -> usize {
         self.waves as usize * self.groups as usize
+    }
+
+    /// Whether it plays out alike on any two handlers that behave alike. One with several waves
+    /// does not, nor one that counts instructions or takes a handler's literals.
+    pub fn is_steady(&self) -> bool {
+        let counts_instructions =
+            |at| matches!(at, Some(Anchor::Instruction(2..) | Anchor::FlagAccess(_)));
+        self.wave_count() == 1
+            && self.words.iter().all(|word| matches!(word.0, 0 | u32::MAX))
+            && self.preemptions.iter().all(|script| {
+                !script
+                    .events
+                    .iter()
+                    .any(|event| counts_instructions(event.at))
+                    && script
+                        .traps
+                        .iter()
+                        .all(|trap| trap.save != SaveTiming::During)
+            })
     }
 
     /// The lanes of a wave: 32 if the case does not say, until [`Case::fit_to`] a chip.

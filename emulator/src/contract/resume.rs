@@ -133,7 +133,9 @@ impl Checker<'_> {
             "PC",
             format!("the PC is {text}, not {:#x}", expected.sample()),
         );
-        let damage = Damage::word(0, found.undefined(), found.sample());
+        // A lost carry is another fault than a wrong step.
+        let half = if is_low { 1 } else { 2 };
+        let damage = Damage::word(half, found.undefined(), found.sample());
         self.lose(
             fault
                 .about(Subject::Lost {

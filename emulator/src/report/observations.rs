@@ -55,8 +55,7 @@ impl CaseKey {
 /// What one case shows of one item.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Sighting {
-    /// The case plays out alike on any two handlers that behave alike. One with several waves
-    /// does not, nor one that counts instructions or takes the handler's literals.
+    /// As [`Case::is_steady`](crate::Case::is_steady) says.
     pub is_steady: bool,
     pub damage: Damage,
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 
 use super::runner::Runner;
-use crate::case::{Anchor, Case, EventKind, SaveTiming};
+use crate::case::{Anchor, Case, EventKind};
 use crate::hardware::Coverage;
 use crate::report::{CaseKey, Part, Sighting};
 use crate::vocabulary::{
@@ -136,7 +136,7 @@ impl Collector {
                 (
                     key,
                     Sighting {
-                        is_steady: is_steady(case),
+                        is_steady: case.is_steady(),
                         damage,
                     },
                 )
@@ -252,21 +252,4 @@ impl Collector {
         self.add_unmodelled(other.unmodelled);
         self
     }
-}
-
-fn is_steady(case: &Case) -> bool {
-    let counts_instructions =
-        |at| matches!(at, Some(Anchor::Instruction(2..) | Anchor::FlagAccess(_)));
-    case.wave_count() == 1
-        && case.words.iter().all(|word| matches!(word.0, 0 | u32::MAX))
-        && case.preemptions.iter().all(|script| {
-            !script
-                .events
-                .iter()
-                .any(|event| counts_instructions(event.at))
-                && script
-                    .traps
-                    .iter()
-                    .all(|trap| trap.save != SaveTiming::During)
-        })
 }

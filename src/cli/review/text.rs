@@ -310,7 +310,7 @@ pub fn doubts(comparison: &Comparison, trial: &Trial) -> String {
             summary::warning_text(warning),
         ) + &explain::snippet(subject, sites[0]);
         if sites.len() > 1 {
-            text += &remark("also", &counted(sites.len() - 1, "other added instruction"));
+            text += &remark("also", &counted(sites.len() - 1, "other instruction"));
         }
         parts.push(text);
     }

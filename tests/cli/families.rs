@@ -135,6 +135,7 @@ fn review_catches_each_old_defect_when_it_is_put_back() {
         let source = match array {
             "gfx8" => "gfx8",
             "nv1x" | "gfx10" | "gfx11" => "gfx10",
+            "gfx12_1_0" => "gfx12",
             _ => "gfx9",
         };
         change.apply_to(&sandbox, &format!("cwsr_trap_handler_{source}.asm"));

@@ -68,8 +68,41 @@ impl Report {
                     Standing::Worse(format!("what follows from it ({item}) has grown: {growth}"));
             }
         }
+
+        // A case that stops sooner shows less damage, and is no better for that. A proof's shapes
+        // also stop at a budget, which is no fault.
+        let is_worse = standings.iter().any(|it| *it != Standing::AlreadyThere);
+        if !is_worse
+            && self.proof.is_none()
+            && let Some(cases) = new_early_ends(before, after)
+        {
+            let culprit = findings().position(|finding| is_fresh(&finding.id));
+            if let Some(standing) = standings.get_mut(culprit.unwrap_or(0)) {
+                *standing = Standing::Worse(format!("it ends {cases} more of the cases early"));
+            }
+        }
         standings
     }
+}
+
+/// Whether so many more went one way than the other that it is no chance: 3.5 standard deviations.
+fn leans(up: usize, down: usize) -> bool {
+    up > down && 4 * (up - down).pow(2) > 49 * (up + down)
+}
+
+/// How many cases end early that used to run to their end, if that is no chance.
+fn new_early_ends(before: &Observations, after: &Observations) -> Option<usize> {
+    let only_in = |one: &Observations, other: &Observations, is_steady| {
+        let own = one.ended_early.0.iter().filter(|(key, sighting)| {
+            sighting.is_steady == is_steady
+                && other.has_run(**key)
+                && !other.ended_early.0.contains_key(key)
+        });
+        own.count()
+    };
+    let loose = only_in(after, before, false);
+    let is_significant = leans(loose, only_in(before, after, false));
+    Some(only_in(after, before, true) + loose * usize::from(is_significant)).filter(|&it| it != 0)
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -123,7 +156,7 @@ fn growth(item: &str, before: &Observations, after: &Observations) -> Option<Str
         counts[change(old.get(key).map(damage), new.get(key).map(damage)) as usize] += 1;
     }
     let [more_cases, more_places, other_way, same, less, gone] = loose;
-    let leans = |up: usize, down: usize| up > down && 4 * (up - down).pow(2) > 49 * (up + down);
+
     // A race comes and goes, and leaves other values each time.
     let common = more_places + other_way + same + less;
     let is_settled = 10 * (more_cases + gone) <= common;
@@ -182,6 +215,28 @@ mod tests {
         assert_eq!(
             grown("0.1:2:3:8").unwrap(),
             "it is wrong in another way in 1 case"
+        );
+    }
+
+    #[test]
+    fn cases_that_newly_end_early_count_by_the_same_rules() {
+        let ending = |mark: &str, cases: std::ops::Range<u32>| {
+            let mut seen = observed(cases.map(|index| format!("{mark}0.{index:x}:0:0:0")));
+            seen.ended_early = seen.items["item"].clone();
+            seen
+        };
+        assert_eq!(
+            new_early_ends(&ending("", 0..5), &ending("", 3..6)),
+            Some(1)
+        );
+        assert_eq!(new_early_ends(&ending("", 0..5), &ending("", 3..5)), None);
+        assert_eq!(
+            new_early_ends(&ending("~", 0..100), &ending("~", 40..150)),
+            None
+        );
+        assert_eq!(
+            new_early_ends(&ending("~", 0..0), &ending("~", 0..30)),
+            Some(30)
         );
     }
 

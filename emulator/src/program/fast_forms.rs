@@ -120,6 +120,9 @@ pub(crate) enum Form {
     StoreGlobal(RowAccess),
     LoadScratch(RowAccess),
     StoreScratch(RowAccess),
+    /// Four rows, one after the other.
+    LoadScratchQuad(RowAccess),
+    StoreScratchQuad(RowAccess),
     LoadLds(RowAccess),
     StoreLds(RowAccess),
 }
@@ -317,9 +320,7 @@ fn form(family: &Family, kind: &Kind, mnemonic: &str) -> Option<Form> {
             lane: narrow(lane)?,
             destination: number(destination)?,
         },
-        Kind::Access(access) if access.dwords == 1 && access.part == Part::DWORD => {
-            row_access(&access)?
-        }
+        Kind::Access(access) if access.part == Part::DWORD => row_access(&access)?,
         _ => return None,
     })
 }
@@ -350,6 +351,13 @@ fn row_access(access: &Access) -> Option<Form> {
     type Make = fn(RowAccess) -> Form;
     let (vgpr, offset_bytes) = access.data[0];
     let (address, load, store): (_, Make, Make) = match access.addressing {
+        // With only an immediate offset, there is a rule on alignment.
+        Addressing::Scratch { offset, vgpr: None }
+            if access.dwords == 4 && offset.low.is_real() =>
+        {
+            (offset, Form::LoadScratchQuad, Form::StoreScratchQuad)
+        }
+        _ if access.dwords != 1 => return None,
         Addressing::GlobalByLane { base } => (
             Source::register(base, false),
             Form::LoadGlobal,

@@ -163,10 +163,22 @@ impl<const LANES: usize> Fast<'_, LANES> {
                 lane,
                 destination,
             } => self.write_lane(source, lane, destination)?,
-            Form::LoadGlobal(ref access) => self.load(access, self.global(access)?, false)?,
-            Form::StoreGlobal(ref access) => self.store(access, self.global(access)?, false)?,
-            Form::LoadScratch(ref access) => self.load(access, self.scratch(access)?, true)?,
-            Form::StoreScratch(ref access) => self.store(access, self.scratch(access)?, true)?,
+            Form::LoadGlobal(ref access) => self.load::<1>(access, self.global(access)?, false)?,
+            Form::StoreGlobal(ref access) => {
+                self.store::<1>(access, self.global(access)?, false)?
+            }
+            Form::LoadScratch(ref access) => {
+                self.load::<1>(access, self.scratch::<1>(access)?, true)?
+            }
+            Form::StoreScratch(ref access) => {
+                self.store::<1>(access, self.scratch::<1>(access)?, true)?
+            }
+            Form::LoadScratchQuad(ref access) => {
+                self.load::<4>(access, self.scratch::<4>(access)?, true)?
+            }
+            Form::StoreScratchQuad(ref access) => {
+                self.store::<4>(access, self.scratch::<4>(access)?, true)?
+            }
             Form::LoadLds(ref access) => self.load_lds(access)?,
             Form::StoreLds(ref access) => self.store_lds(access)?,
         }

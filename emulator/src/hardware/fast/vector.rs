@@ -6,6 +6,7 @@ use crate::hardware::memory::Region;
 use crate::hardware::recorder::warning_bit;
 use crate::hardware::wave::Wave;
 use crate::program::fast_forms::{Narrow, RowAccess};
+use crate::value::Cells;
 use crate::vocabulary::Hwreg::{ScratchHigh, ScratchLow};
 use crate::vocabulary::{Slot, Warning};
 
@@ -32,6 +33,30 @@ impl<const LANES: usize> Fast<'_, LANES> {
         // Only wave64 has shared registers.
         (is_settled && (LANES == 32 || register < self.wave.allocation.vgprs))
             .then_some(register as usize * LANES)
+    }
+
+    /// The same for several in a row, with all lanes active.
+    #[inline(always)]
+    fn settled_rows<const ROWS: usize>(&self, first: u32) -> Option<usize> {
+        self.require_all_lanes()?;
+        require((1..ROWS as u32).all(|row| self.settled(first + row).is_some()))?;
+        self.settled(first)
+    }
+
+    #[inline(always)]
+    fn copy_rows<const ROWS: usize>(
+        to: &mut Cells,
+        at: usize,
+        from: &Cells,
+        first: usize,
+    ) -> Option<()> {
+        let row = |row: usize| from.plain_row::<LANES>(first + row * LANES);
+        require((0..ROWS - 1).all(|number| row(number).is_some()))?;
+        // The last goes first: if it can be copied, all can.
+        for number in (0..ROWS).rev() {
+            to.set_row(at + number * LANES, row(number)?)?;
+        }
+        Some(())
     }
 
     /// What a register holds, if all lanes are active and defined.
@@ -71,7 +96,7 @@ impl<const LANES: usize> Fast<'_, LANES> {
 
     /// The first word in the scratch reserve.
     #[inline(always)]
-    pub(super) fn scratch(&self, access: &RowAccess) -> Option<usize> {
+    pub(super) fn scratch<const ROWS: usize>(&self, access: &RowAccess) -> Option<usize> {
         let (memory, (register, undefined)) = (&self.wave.memory, self.operand(access.address));
         let own = (register as i32).checked_add(access.offset_bytes)? as u32;
         let (low, high) = (
@@ -82,7 +107,7 @@ impl<const LANES: usize> Fast<'_, LANES> {
         require(
             elsewhere | low.undefined() | high.undefined() | u64::from(undefined | own & 3) == 0,
         )?;
-        require(own < memory.reserve_bytes / LANES as u32)?;
+        require(own as usize + 4 * (ROWS - 1) < memory.reserve_bytes as usize / LANES)?;
         Some(own as usize / 4 * LANES)
     }
 
@@ -100,14 +125,13 @@ impl<const LANES: usize> Fast<'_, LANES> {
     }
 
     #[inline(always)]
-    pub(super) fn load(
+    pub(super) fn load<const ROWS: usize>(
         &mut self,
         access: &RowAccess,
         index: usize,
         is_scratch: bool,
     ) -> Option<()> {
-        self.require_all_lanes()?;
-        let first = self.settled(access.register)?;
+        let first = self.settled_rows::<ROWS>(access.register)?;
         let Wave {
             memory,
             vectors,
@@ -120,22 +144,23 @@ impl<const LANES: usize> Fast<'_, LANES> {
         } else {
             &memory.record
         };
-        vectors.set_row(first, region.cells.plain_row::<LANES>(index)?)?;
+        Self::copy_rows::<ROWS>(vectors, first, &region.cells, index)?;
         counters.last_load = counters.loads.issue(self.site);
-        loads_into[access.register as usize][0] = counters.last_load;
+        for loads in &mut loads_into[access.register as usize..][..ROWS] {
+            loads[0] = counters.last_load;
+        }
         self.note_scope(access);
         Some(())
     }
 
     #[inline(always)]
-    pub(super) fn store(
+    pub(super) fn store<const ROWS: usize>(
         &mut self,
         access: &RowAccess,
         index: usize,
         is_scratch: bool,
     ) -> Option<()> {
-        self.require_all_lanes()?;
-        let first = self.settled(access.register)?;
+        let first = self.settled_rows::<ROWS>(access.register)?;
         let Wave {
             memory,
             vectors,
@@ -147,12 +172,10 @@ impl<const LANES: usize> Fast<'_, LANES> {
         } else {
             &mut memory.record
         };
-        region
-            .cells
-            .set_row(index, vectors.plain_row::<LANES>(first)?)?;
+        Self::copy_rows::<ROWS>(&mut region.cells, index, vectors, first)?;
         counters.store_queue().issue(self.site);
         let address = region.base.sample() + 4 * index as u64;
-        counters.note_stored(address..address + u64::from(Self::ROW_BYTES));
+        counters.note_stored(address..address + ROWS as u64 * u64::from(Self::ROW_BYTES));
         self.note_scope(access);
         Some(())
     }

@@ -5,7 +5,7 @@ use super::owed;
 use super::shader::ShaderState;
 use crate::family::{RecordLayout, Saved};
 use crate::fault::Concern;
-use crate::value::{Cells, Number, Value};
+use crate::value::{Number, Value};
 use crate::vocabulary::{AddressKind, Author, Hwreg, Slot};
 
 impl Checker<'_> {
@@ -24,7 +24,7 @@ impl Checker<'_> {
         let mut new = ShaderState {
             run: self.account().state.run,
             allocation: layout.allocation,
-            ..ShaderState::unborn(Cells::default())
+            ..ShaderState::default()
         };
         new.draw(inputs, Author::Debugger, wave, preemption);
         let is_free = |concern: Concern| !wrong.contains(&concern);

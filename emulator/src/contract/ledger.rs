@@ -6,7 +6,7 @@ use crate::family::Allocation;
 use crate::fault::{Concern, Fault};
 use crate::hardware::Barriers;
 use crate::value::{Cells, Value};
-use crate::vocabulary::{Author, BarrierId, Input, InputKind, Origin, Site};
+use crate::vocabulary::{Author, BarrierId, Input, InputKind, Origin, Site, Spares};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Ledger {
@@ -30,7 +30,7 @@ pub(crate) struct Ledger {
     pub(super) first_excess: Option<u32>,
 }
 
-#[derive(Clone, Debug, Hash)]
+#[derive(Clone, Debug, Default, Hash)]
 pub(crate) struct Account {
     pub state: ShaderState,
     pub(super) entry: Entry,
@@ -93,26 +93,30 @@ pub(super) struct FalseSignals {
     pub excess: u32,
 }
 
+/// The memory of a finished ledger, for the next one.
+#[derive(Default)]
+pub(crate) struct LedgerBuffers {
+    waves: Spares<Account>,
+    lds: Spares<Cells>,
+}
+
 impl Ledger {
-    /// `spare` has memory to use again.
-    pub fn new(inputs: &Inputs, barriers: Barriers, spare: &mut Vec<Cells>) -> Ledger {
-        let mut cells = |words: u32| {
-            let mut cells = spare.pop().unwrap_or_default();
-            cells.reset(words as usize);
-            cells
-        };
-        let account = |_| Account {
-            state: ShaderState::unborn(cells(0)),
-            entry: Entry::default(),
-            has_dropped_host_trap: false,
-            evidence: Evidence::default(),
-            call: Call::default(),
-        };
+    pub fn new(inputs: &Inputs, barriers: Barriers, buffers: &mut LedgerBuffers) -> Ledger {
+        let mut waves = buffers.waves.take(inputs.case.wave_count());
+        for account in &mut waves {
+            account.state.reset();
+            account.entry = Entry::default();
+            account.has_dropped_host_trap = false;
+            account.evidence = Evidence::default();
+            account.call = Call::default();
+        }
+        let mut lds = buffers.lds.take(inputs.case.groups as usize);
+        for cells in &mut lds {
+            cells.reset(inputs.case.lds_bytes as usize / 4);
+        }
         Ledger {
-            waves: (0..inputs.case.wave_count()).map(account).collect(),
-            lds: (0..inputs.case.groups)
-                .map(|_| cells(inputs.case.lds_bytes / 4))
-                .collect(),
+            waves,
+            lds,
             barriers,
             suspects: Vec::new(),
             lost: Vec::new(),
@@ -124,14 +128,9 @@ impl Ledger {
         }
     }
 
-    pub fn dismantle(self, spare: &mut Vec<Cells>) {
-        spare.extend(self.lds);
-        spare.extend(
-            self.waves
-                .into_iter()
-                .rev()
-                .map(|account| account.state.vectors),
-        );
+    pub fn dismantle(self, buffers: &mut LedgerBuffers) {
+        buffers.waves.put_back(self.waves);
+        buffers.lds.put_back(self.lds);
     }
 
     /// Gives some words of a wave's LDS the values of its latest run.

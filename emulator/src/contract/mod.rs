@@ -22,5 +22,5 @@ mod shown;
 
 pub(crate) use checker::Checker;
 pub(crate) use inputs::Inputs;
-pub(crate) use ledger::Ledger;
+pub(crate) use ledger::{Ledger, LedgerBuffers};
 pub(crate) use owed::scalar_bits;

@@ -60,21 +60,32 @@ impl std::hash::Hash for ShaderState {
     }
 }
 
-impl ShaderState {
-    /// `vectors` is memory to use again.
-    pub fn unborn(vectors: Cells) -> ShaderState {
-        let (allocation, scalars, registers, requests) = Default::default();
+impl Default for ShaderState {
+    fn default() -> ShaderState {
         ShaderState {
             run: 0,
-            allocation,
-            scalars,
-            registers,
-            vectors,
-            requests,
+            allocation: Allocation::default(),
+            scalars: Scalars::default(),
+            registers: RegisterFile::default(),
+            vectors: Cells::default(),
+            requests: Requests::default(),
             pc: Value::ZERO,
             code: Code::NOP,
             trap_id: Value::ZERO,
         }
+    }
+}
+
+impl ShaderState {
+    /// Makes it that of a shader which has yet to run, and keeps its memory.
+    pub fn reset(&mut self) {
+        self.run = 0;
+        self.allocation = Allocation::default();
+        self.scalars.clear();
+        self.registers = RegisterFile::default();
+        self.vectors.reset(0);
+        self.requests = Requests::default();
+        self.move_to(Value::ZERO);
     }
 
     /// Gives everything a new value, such that nothing calls for the second level.

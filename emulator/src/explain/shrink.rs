@@ -36,6 +36,9 @@ pub(super) struct Shrinker<'a> {
     runner: Runner<'a>,
     /// Whether a case, with what it showed, still has the fault.
     fails: &'a dyn Fn(&Case, &Observation) -> bool,
+    /// Whether the fault of such a case has the same cause. That is slow to tell, and seldom
+    /// depends on the schedule, so it is asked of one schedule only.
+    has_cause: &'a dyn Fn(&Case) -> bool,
 }
 
 impl<'a> Shrinker<'a> {
@@ -43,10 +46,12 @@ impl<'a> Shrinker<'a> {
         program: &'a Program,
         model: &'a Model,
         fails: &'a dyn Fn(&Case, &Observation) -> bool,
+        has_cause: &'a dyn Fn(&Case) -> bool,
     ) -> Self {
         Shrinker {
             runner: Runner::new(program, model),
             fails,
+            has_cause,
         }
     }
 
@@ -158,7 +163,7 @@ impl<'a> Shrinker<'a> {
             };
             let scheduled = self.runner.scheduled(&case);
             if (self.fails)(&scheduled, &observation) {
-                return Some(scheduled);
+                return (self.has_cause)(&scheduled).then_some(scheduled);
             }
         }
         None
@@ -217,7 +222,7 @@ impl<'a> Shrinker<'a> {
             let mut shorter = case.clone();
             shorter.schedule.0.truncate(length);
             let observation = self.runner.follow(&shorter);
-            match (self.fails)(&shorter, &observation) {
+            match (self.fails)(&shorter, &observation) && (self.has_cause)(&shorter) {
                 true => case = shorter,
                 false => too_short = Some(length),
             }

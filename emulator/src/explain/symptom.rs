@@ -129,15 +129,15 @@ impl Symptom {
             let mut alike = self.alike(program, model, case, &traced).into_iter();
             alike.find(|it| it.identity() == self.identity() || !self.is_traced())
         };
+        let fails = |case: &Case, seen: &Observation| {
+            let mut faults = seen.faults.iter();
+            faults.any(|it| it.item() == item && it.site == self.fault.site)
+                && keeps(case, item, Scrutiny::Brief)
+        };
         // Tracing is slow, and a symptom seldom has two causes.
         let shrunk = [false, true].into_iter().find_map(|traces| {
-            let fails = |case: &Case, seen: &Observation| {
-                let mut faults = seen.faults.iter();
-                faults.any(|it| it.item() == item && it.site == self.fault.site)
-                    && keeps(case, item, Scrutiny::Brief)
-                    && (!traces || can_trace() && same_in(case).is_some())
-            };
-            let case = Shrinker::new(program, model, &fails).shrink(self.case.clone());
+            let has_cause = |case: &Case| !traces || can_trace() && same_in(case).is_some();
+            let case = Shrinker::new(program, model, &fails, &has_cause).shrink(self.case.clone());
             same_in(&case)
         });
         let Some(shrunk) = shrunk.filter(|it| keeps(&it.case, item, Scrutiny::Full)) else {
@@ -145,14 +145,13 @@ impl Symptom {
         };
 
         // A condition is not needed if the same mistake is made without it, wherever that is.
-        let fails = |case: &Case, seen: &Observation| {
-            let is_same_mistake = || {
-                let alike = self.alike(program, model, case, &traced);
-                alike.iter().any(|it| it.has_reason_of(&shrunk))
-            };
-            seen.has(item) && (!can_trace() || is_same_mistake())
+        let fails = |_: &Case, seen: &Observation| seen.has(item);
+        let is_same_mistake = |case: &Case| {
+            let mut alike = self.alike(program, model, case, &traced).into_iter();
+            alike.any(|it| it.has_reason_of(&shrunk))
         };
-        let trigger = Shrinker::new(program, model, &fails).trigger(&shrunk.case);
+        let has_cause = |case: &Case| !can_trace() || is_same_mistake(case);
+        let trigger = Shrinker::new(program, model, &fails, &has_cause).trigger(&shrunk.case);
         Symptom { trigger, ..shrunk }
     }
 }

@@ -1,6 +1,8 @@
 //! Runs one case in every order, visiting each machine state once.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashSet;
 
 use super::examples::Symptom;
 use super::worker::{Outcome, Worker};
@@ -32,26 +34,34 @@ impl<'a> Fork<'a> {
 
 /// Runs a case in every order on plain numbers, and takes in one run for each symptom.
 pub(super) fn explore(worker: &mut Worker, case: &Case) -> Outcome {
-    let Walk { seen, failing } = walk(worker, case);
-    worker.take_coverage(failing.is_empty());
-    let mut has_examiner_found = false;
-    for case in failing.values().chain(failing.is_empty().then_some(case)) {
-        has_examiner_found |= worker.follow(case).has_examiner_found;
-    }
-    Outcome {
-        seen,
-        has_examiner_found,
-    }
+    let mut outcome = walk(worker, case);
+    outcome.has_examiner_found = match outcome.failing_orders.is_empty() {
+        true => {
+            worker.take_coverage(true);
+            worker.follow(case).has_examiner_found
+        }
+        false => replay(worker, &outcome.failing_orders).has_examiner_found,
+    };
+    outcome
 }
 
-pub(super) struct Walk {
-    /// All that is wrong in any order.
-    pub seen: Observation,
-    failing: BTreeMap<Symptom, Case>,
+/// Takes in the walk that has just ended, and the runs on plain numbers of its failing orders.
+pub(super) fn replay(worker: &mut Worker, failing_orders: &[Case]) -> Outcome {
+    worker.take_coverage(false);
+    let mut all = Outcome::default();
+    for case in failing_orders {
+        let outcome = worker.follow(case);
+        all.has_examiner_found |= outcome.has_examiner_found;
+        for (item, damage) in outcome.seen.items {
+            all.seen.count(item, damage);
+        }
+    }
+    all
 }
 
-/// To a domain this is all one run, so a path through it holds for every order.
-pub(super) fn walk(worker: &mut Worker, case: &Case) -> Walk {
+/// Gives all that is wrong in any order. To a domain this is all one run, so a path through it
+/// holds for every order.
+pub(super) fn walk(worker: &mut Worker, case: &Case) -> Outcome {
     let scheduled = |turns: &[Choice]| Case {
         schedule: Schedule(turns.to_vec()),
         ..case.clone()
@@ -62,11 +72,9 @@ pub(super) fn walk(worker: &mut Worker, case: &Case) -> Walk {
         case,
         &mut Buffers::default(),
     );
-    let mut walk = Walk {
-        seen: Observation::default(),
-        failing: BTreeMap::new(),
-    };
-    let mut states = HashSet::new();
+    let mut seen = Observation::default();
+    let mut failing = BTreeMap::new();
+    let mut states = FxHashSet::default();
     let mut turns = Vec::new();
     let mut forks = vec![Fork::new(start, 0)];
     while let Some(Fork {
@@ -89,10 +97,10 @@ pub(super) fn walk(worker: &mut Worker, case: &Case) -> Walk {
         turns.push(choice);
         machine.step(choice, &mut worker.runner.recorder);
         for fault in machine.observation.faults.drain(..) {
-            walk.failing
+            failing
                 .entry(Symptom::of(&fault))
                 .or_insert_with(|| scheduled(&turns));
-            walk.seen.report(fault);
+            seen.report(fault);
         }
         let too_many = || Unmodelled {
             site: machine.hardware.waves[0].pc,
@@ -105,7 +113,7 @@ pub(super) fn walk(worker: &mut Worker, case: &Case) -> Walk {
                 .collector
                 .unmodelled
                 .get_or_insert((unmodelled.clone(), scheduled(&turns)));
-            walk.seen.unmodelled = Some(unmodelled);
+            seen.unmodelled = Some(unmodelled);
             break;
         }
         if states.insert(machine.digest()) {
@@ -113,5 +121,9 @@ pub(super) fn walk(worker: &mut Worker, case: &Case) -> Walk {
         }
     }
     worker.collector.figures.states += states.len() as u64;
-    walk
+    Outcome {
+        seen,
+        has_examiner_found: false,
+        failing_orders: failing.into_values().collect(),
+    }
 }

@@ -44,21 +44,20 @@ pub(super) fn explore(
     while let Some(path) =
         exploration.next_path(|pins| follow(worker, method, &is_lost, &pinned(pins)))
     {
-        let Outcome {
-            seen,
-            has_examiner_found,
-        } = path.result;
+        let followed = path.result;
+        let seen = &followed.seen;
         worker.collector.figures.paths += 1;
         instructions += worker.runner.recorder.counts.wave_instructions;
         let case = pinned(&path.pins);
         if path.is_abandoned {
-            if !is_dead_end(worker, method, &case, &seen) {
+            if !is_dead_end(worker, method, &case, seen) {
                 gaps.push((UnprovedReason::Values, path.end));
             }
-        } else if seen.items.is_empty() && seen.unmodelled.is_none() && !has_examiner_found {
+        } else if seen.items.is_empty() && seen.unmodelled.is_none() && !followed.has_examiner_found
+        {
             // Its values have terms, so only a clean run is believed as it is.
-            worker.take(&case, &seen);
-        } else if let Some(spot) = unconfirmed(worker, method, &case, &seen, path.end) {
+            worker.take(&case, seen);
+        } else if let Some(spot) = unconfirmed(worker, method, &case, &followed, path.end) {
             gaps.push((UnprovedReason::NotReproduced, spot));
         }
         for (pins, spot) in path.counterexamples {
@@ -87,14 +86,15 @@ pub(super) fn explore(
 fn follow(worker: &mut Worker, method: Method, is_lost: &dyn Fn() -> bool, case: &Case) -> Outcome {
     // The run before this may have been on inputs that hardware cannot produce.
     worker.runner.recorder.coverage.clear();
-    let seen = match method {
-        Method::FreeInEveryOrder => orders::walk(worker, case).seen,
-        _ => worker.runner.run_until(case, is_lost),
+    let mut outcome = match method {
+        Method::FreeInEveryOrder => orders::walk(worker, case),
+        _ => Outcome {
+            seen: worker.runner.run_until(case, is_lost),
+            ..Outcome::default()
+        },
     };
-    Outcome {
-        seen,
-        has_examiner_found: !is_lost() && worker.examiner.follow(case),
-    }
+    outcome.has_examiner_found = !is_lost() && worker.examiner.follow(case);
+    outcome
 }
 
 /// Whether a path with an access that could go anywhere has a fault. Such runs are slow, and one
@@ -118,15 +118,24 @@ fn unconfirmed(
     worker: &mut Worker,
     method: Method,
     case: &Case,
-    followed: &Observation,
+    followed: &Outcome,
     end: Spot,
 ) -> Option<Spot> {
     if !is_legal(worker, case) {
         return Some(end);
     }
+    let orders = &followed.failing_orders;
+    let followed = &followed.seen;
+    let is_shown_by = |plain: &Observation| {
+        let is_met = followed.unmodelled.is_none() || plain.unmodelled.is_some();
+        is_met && followed.items.iter().all(|(item, _)| plain.has(*item))
+    };
+    // The walk has had the same numbers, so there is seldom a need to try every order again.
+    if !orders.is_empty() && is_shown_by(&orders::replay(worker, orders).seen) {
+        return None;
+    }
     let plain = run_plain(worker, method, case).seen;
-    let is_met = followed.unmodelled.is_none() || plain.unmodelled.is_some();
-    if is_met && followed.items.iter().all(|(item, _)| plain.has(*item)) {
+    if is_shown_by(&plain) {
         return None;
     }
     let fault = followed

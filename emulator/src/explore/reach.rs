@@ -1,5 +1,6 @@
 //! Accounts for the instructions that never ran.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::claim::{Claim, Way};
@@ -8,12 +9,13 @@ use super::gaps::{Unproved, UnprovedReason};
 use super::live_code::live_code;
 use super::plan::Depth;
 use crate::case::Case;
+use crate::hardware::Coverage;
 use crate::program::Program;
 use crate::space::{Options, Shard, Space};
 use crate::vocabulary::{Assumption, Model, Site};
 
-/// The cases of each scenario that show what runs under another answer.
-const CASES: u64 = 300;
+/// The cases of each scenario that show what runs under another answer. A few mostly do.
+const CASES: [u64; 2] = [20, 300];
 
 impl Driver<'_> {
     pub(super) fn check_reach(&mut self) {
@@ -74,50 +76,77 @@ pub(crate) fn excuse(
     sites: &mut BTreeSet<Site>,
 ) -> BTreeMap<String, usize> {
     let mut excuses = BTreeMap::new();
-    let mut take_out =
-        |reason: String, sites: &mut BTreeSet<Site>, is_excused: &dyn Fn(Site) -> bool| {
-            let count = sites.extract_if(.., |&site| is_excused(site)).count();
-            excuses.extend((count != 0).then_some((reason, count)));
-        };
-    if !sites.is_empty() {
-        let live = live_code(program, has_run);
-        take_out("are dead on this chip".to_owned(), sites, &|site| {
-            !live.contains(&site)
-        });
+    if sites.is_empty() {
+        return excuses;
     }
-    let mut try_under = |reason: String, program: &Program, model: &Model, dynamic: bool| {
-        if !sites.is_empty() {
-            let options = Options {
-                cases: CASES,
-                dynamic,
-                ..Options::default()
-            };
-            let space = Space::new(program, model, &options);
-            let mut driver = Driver::new(program, &space, &options, &(), &|_, _| {});
-            driver.explore(Depth::Sample);
-            take_out(reason, sites, &|site| driver.found.coverage.has_run(site));
+    let mut take_out =
+        |reason: &str, sites: &mut BTreeSet<Site>, is_excused: &dyn Fn(Site) -> bool| {
+            for _ in sites.extract_if(.., |&site| is_excused(site)) {
+                *excuses.entry(reason.to_owned()).or_default() += 1;
+            }
+        };
+    let live = live_code(program, has_run);
+    take_out("are dead on this chip", sites, &|site| {
+        !live.contains(&site)
+    });
+    let alternatives = alternatives(program, space);
+    for cases in CASES {
+        for alternative in &alternatives {
+            if !sites.is_empty() {
+                let coverage = alternative.coverage(cases);
+                take_out(&alternative.reason, sites, &|site| coverage.has_run(site));
+            }
         }
+    }
+    excuses
+}
+
+/// Another answer than the one that a run has taken.
+struct Alternative<'a> {
+    /// What is said of the instructions that it brings to run.
+    reason: String,
+    program: Cow<'a, Program>,
+    model: Model,
+    dynamic: bool,
+}
+
+impl Alternative<'_> {
+    fn coverage(&self, cases: u64) -> Coverage {
+        let options = Options {
+            cases,
+            dynamic: self.dynamic,
+            ..Options::default()
+        };
+        let space = Space::new(&self.program, &self.model, &options);
+        let mut driver = Driver::new(&self.program, &space, &options, &(), &|_, _| {});
+        driver.explore(Depth::Sample);
+        driver.found.coverage
+    }
+}
+
+fn alternatives<'a>(program: &'a Program, space: &Space) -> Vec<Alternative<'a>> {
+    let same = |reason: &str| Alternative {
+        reason: reason.to_owned(),
+        program: Cow::Borrowed(program),
+        model: space.model.clone(),
+        dynamic: space.allows_dynamic,
     };
-    let dynamic = space.allows_dynamic;
-    if !dynamic && program.serves_dynamic_vgprs() {
-        try_under(
-            "run only with dynamic VGPRs".to_owned(),
-            program,
-            space.model,
-            true,
-        );
+    let mut all = Vec::new();
+    if !space.allows_dynamic && program.serves_dynamic_vgprs() {
+        all.push(Alternative {
+            dynamic: true,
+            ..same("run only with dynamic VGPRs")
+        });
     }
     let words = &program.words[..program.first_level_words];
     for revision in 0..Program::known_revisions(program.target()) {
         if let Ok(other) = Program::for_revision(program.target(), revision, words)
             && !std::ptr::eq(other.family, program.family)
         {
-            try_under(
-                "run only on another revision of the chip".to_owned(),
-                &other,
-                space.model,
-                dynamic,
-            );
+            all.push(Alternative {
+                program: Cow::Owned(other),
+                ..same("run only on another revision of the chip")
+            });
         }
     }
     for &switch in Assumption::ALL.iter().filter(|it| program.heeds(**it)) {
@@ -129,12 +158,10 @@ pub(crate) fn excuse(
                 "with"
             }
         };
-        try_under(
-            format!("run only {flag} --assume {switch}"),
-            program,
-            &model,
-            dynamic,
-        );
+        all.push(Alternative {
+            model,
+            ..same(&format!("run only {flag} --assume {switch}"))
+        });
     }
-    excuses
+    all
 }

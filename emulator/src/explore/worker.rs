@@ -43,9 +43,12 @@ pub(super) struct Worker<'a, 'r> {
 }
 
 /// What came of one run on plain numbers.
+#[derive(Default)]
 pub(super) struct Outcome {
     pub seen: Observation,
     pub has_examiner_found: bool,
+    /// Where every order was tried, the case with a schedule for each symptom.
+    pub failing_orders: Vec<Case>,
 }
 
 impl<'a, 'r> Worker<'a, 'r> {
@@ -74,6 +77,7 @@ impl<'a, 'r> Worker<'a, 'r> {
         Outcome {
             seen,
             has_examiner_found,
+            failing_orders: Vec::new(),
         }
     }
 

@@ -124,21 +124,17 @@ impl Barriers {
         }
     }
 
+    #[inline]
     pub fn signal(&mut self, wave: usize, id: BarrierId) -> Signal {
-        let Some(counts) = self.counts(wave, id) else {
+        let Some(mut counts) = self.counts(wave, id) else {
             return Signal::default();
         };
-        self.set_counts(
-            wave,
-            id,
-            BarrierCounts {
-                signals: (counts.signals + 1) & 0x7F,
-                ..counts
-            },
-        );
+        let was_first = counts.signals == 0;
+        counts.signals = (counts.signals + 1) & 0x7F;
+        self.set_counts(wave, id, counts);
         Signal {
-            was_first: counts.signals == 0,
-            completed: self.complete_if_due(wave, id),
+            was_first,
+            completed: counts.signals >= counts.members && self.complete_if_due(wave, id),
         }
     }
 
@@ -224,6 +220,7 @@ impl Barriers {
     }
 
     /// Whether a wait would go through now.
+    #[inline(always)]
     pub fn is_open(&self, wave: usize, id: BarrierId) -> bool {
         !self.exists(id) || self.is_complete(wave, id)
     }

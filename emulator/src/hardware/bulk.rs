@@ -168,7 +168,8 @@ impl Core<'_> {
         let pitch = self.wave.size() as usize;
         let rows = exec.whole_rows();
         let is_candidate = first.memory.step == dwords && first.register.is_some();
-        if !is_candidate || dwords == 1 || rows == 0 || first.is_cached || self.is_watched() {
+        let is_whole = rows * ROW_WORDS == pitch;
+        if !is_candidate || dwords == 1 || !is_whole || first.is_cached || self.is_watched() {
             return None;
         }
         for (dword, route) in routes.iter().enumerate() {
@@ -178,22 +179,14 @@ impl Core<'_> {
             follows.then_some(())?;
         }
         let transposition = Transposition {
+            dwords,
             pitch,
             is_to_rows: !first.is_store,
         };
         let [from, to] = first.ends();
         let (source, destination) = self.cells_of(first.area, true, first.is_store);
-        // If the second row fails, the first is copied again, which does no harm.
-        (0..rows).try_for_each(|row| {
-            let from = from.first + row * ROW_WORDS * from.step;
-            let to = to.first + row * ROW_WORDS * to.step;
-            let is_done = match dwords {
-                2 => destination.copy_transposed::<2>(to, source, from, transposition),
-                4 => destination.copy_transposed::<4>(to, source, from, transposition),
-                _ => false,
-            };
-            is_done.then_some(())
-        })
+        destination.copy_lanes(to.first, source, from.first, transposition);
+        Some(())
     }
 
     fn move_stretches(&mut self, route: &Route, exec: Exec) {

@@ -32,6 +32,7 @@ impl Core<'_> {
     pub(super) fn move_by_lane(&mut self, transfer: &Transfer) -> Result<(), Abort> {
         let (access, part) = (transfer.access, transfer.access.part);
         let mut strays = [None; 4];
+        self.recorder.single_lanes += u64::from(transfer.exec.lanes.count_ones());
         for lane in set_bits(self.decided_lanes(transfer.exec)).map(|lane| lane as u32) {
             // The address is read before any of the result lands on it.
             let numbers = self.numbers_of_lane(transfer, lane)?;
@@ -40,7 +41,7 @@ impl Core<'_> {
                 false => None,
             };
             for (dword, strays) in strays.iter_mut().enumerate().take(transfer.dwords) {
-                self.sources.clear();
+                self.recorder.sources.clear();
                 let held = transfer.data[dword];
                 let piece = Piece {
                     addressing: &transfer.access.addressing,
@@ -103,7 +104,9 @@ impl Core<'_> {
 
     fn lane_as_source(&mut self, held: Held, lane: u32) -> Value {
         if self.is_watched() {
-            self.sources.push((self.vector_place(held, lane), false));
+            self.recorder
+                .sources
+                .push((self.vector_place(held, lane), false));
         }
         self.wave.vectors.get(held.word(lane))
     }
@@ -188,7 +191,7 @@ impl Core<'_> {
         }
         let mut strays = None;
         for lane in set_bits(self.decided_lanes(exec)).map(|lane| lane as u32) {
-            self.sources.clear();
+            self.recorder.sources.clear();
             let numbers = self.numbers_of_lane(transfer, lane)?;
             let piece = |dword| Piece {
                 addressing: &transfer.access.addressing,

@@ -46,8 +46,6 @@ pub(crate) struct Core<'a> {
     pub(super) known_base: Option<(Value, Area)>,
     /// Complete only with care.
     pub(super) uses: Uses,
-    /// While somebody watches: the data read so far, each with whether it is a pair's high half.
-    pub(super) sources: Vec<(Place, bool)>,
 }
 
 /// A VGPR that the wave holds.
@@ -120,6 +118,7 @@ impl Core<'_> {
     #[cold]
     pub(super) fn flow_from_sources(&mut self, place: Place, is_high: Option<bool>) {
         let sources = self
+            .recorder
             .sources
             .iter()
             .filter(|source| is_high.is_none_or(|it| it == source.1));
@@ -257,7 +256,8 @@ impl Core<'_> {
         for (slot, is_high) in [(source.low, false), (source.high, true)] {
             if slot.is_real() {
                 let slot = self.place_of(slot, Slot(is_high.into()));
-                self.sources
+                self.recorder
+                    .sources
                     .push((Place::scalar(self.wave.index, slot), is_high));
             }
         }
@@ -285,6 +285,7 @@ impl Core<'_> {
         }
     }
 
+    #[inline]
     pub(super) fn write_half(&mut self, name: Slot, value: Value, is_high: Option<bool>) {
         let slot = self.place_of(name, Slot::SINK);
         self.put(slot, value);
@@ -296,7 +297,7 @@ impl Core<'_> {
     /// Writes a result that is made from nothing in the wave.
     #[inline(always)]
     pub(super) fn write_fresh(&mut self, destination: Destination, value: Value) {
-        self.sources.clear();
+        self.recorder.sources.clear();
         self.write(destination, value, false);
     }
 

@@ -2,6 +2,7 @@
 //!
 //! Results are written at once. Only the knowledge that they might not have been is kept.
 
+use std::hash::{Hash, Hasher};
 use std::ops::Range;
 
 use crate::program::op::Wait;
@@ -12,7 +13,7 @@ use crate::vocabulary::{BarrierId, Site, Slot};
 pub(crate) struct Ticket(u32);
 
 /// A counter whose operations finish in order.
-#[derive(Clone, Debug, Hash)]
+#[derive(Clone, Debug)]
 pub(crate) struct Queue {
     issued: u32,
     finished: u32,
@@ -25,6 +26,17 @@ impl Default for Queue {
             issued: 0,
             finished: 0,
             sites: [Site(0); Queue::DEPTH as usize + 1],
+        }
+    }
+}
+
+/// The instructions behind finished operations no longer matter.
+impl Hash for Queue {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        (self.issued, self.finished).hash(hasher);
+        let oldest = self.finished.max(self.issued.saturating_sub(Self::DEPTH));
+        for ticket in oldest + 1..=self.issued {
+            self.pending(Ticket(ticket)).hash(hasher);
         }
     }
 }
@@ -109,6 +121,15 @@ pub(crate) struct Counters {
 impl Counters {
     /// More are not kept apart, which bounds the work for code that never waits.
     const SCALAR_DEPTH: usize = 64;
+
+    /// Keeps its memory.
+    pub fn reset(&mut self) {
+        self.scalar_results.clear();
+        *self = Counters {
+            scalar_results: std::mem::take(&mut self.scalar_results),
+            ..Counters::default()
+        };
+    }
 
     pub fn expect_scalars(&mut self, registers: u128, site: Site, arrival: Arrival) {
         self.scalars_in_flight |= registers;

@@ -91,6 +91,7 @@ impl Core<'_> {
         self.wave.pc = site;
         self.tell_domain();
         self.is_careful = true;
+        self.recorder.sources.clear();
         self.wave.trail.has_slept |= op.sorts & sort::LONG_SLEEP != 0;
         let outcome = self.system(system);
         self.tell_uses();
@@ -215,7 +216,7 @@ impl Core<'_> {
         if is_careful {
             self.is_careful = true;
             self.uses = Uses::default();
-            self.sources.clear();
+            self.recorder.sources.clear();
             is_admitted = self.admits(op);
         }
         let outcome = match is_admitted {
@@ -257,6 +258,9 @@ impl Core<'_> {
             Kind::Nop(_) => Some(()),
             Kind::Wait(wait) => {
                 self.wave.wait(wait);
+                if wait.scalar == 0 {
+                    self.attention &= !attention::IN_FLIGHT;
+                }
                 Some(())
             }
             Kind::Scalar(scalar) => self.plain_scalar(scalar),
@@ -275,6 +279,10 @@ impl Core<'_> {
             } => self.plain_write_lane(*destination, source, lane),
             Kind::Access(access) => self.plain_access(access),
             Kind::ScalarAccess(access) => return Ok(self.scalar_access(access)?),
+            Kind::System(System::GetRegister { destination, field }) => {
+                self.get_register(*destination, *field);
+                Some(())
+            }
             _ => None,
         };
         match is_done {
@@ -413,7 +421,7 @@ impl Core<'_> {
                         Kind::Lanes(op) => self.plain_lanes(op),
                         _ => None,
                     };
-                    self.sources.clear();
+                    self.recorder.sources.clear();
                     is_done.map_or_else(|| self.execute_in_full(half), Ok)?;
                 }
             }

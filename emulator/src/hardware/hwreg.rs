@@ -23,6 +23,7 @@ impl Core<'_> {
         self.wave.clock
     }
 
+    #[inline(never)]
     pub(super) fn get_register(&mut self, destination: Slot, field: Bits) {
         let register = field.register;
         self.uses.register = Some(register);
@@ -40,13 +41,18 @@ impl Core<'_> {
         }
         self.require_idle_for(register);
         if self.is_watched() {
-            self.sources.push((self.register_place(register), false));
+            self.recorder
+                .sources
+                .push((self.register_place(register), false));
         }
         if field.overlaps(self.family.roles.scc) {
             self.read(Source::register(Slot::SCC, false));
         }
-        let value = self.view().bits(field) >> u64::from(field.shift());
-        self.write_half(destination, value, None);
+        let value = self.view().bits(field).field(field.shift(), 32);
+        match self.is_careful {
+            true => self.write_half(destination, value, None),
+            false => self.wave.scalars.set(destination, value),
+        }
     }
 
     pub(super) fn set_register(
@@ -97,7 +103,7 @@ impl Core<'_> {
         if self.is_watched() {
             let place = self.register_place(field.register);
             if self.family.registers[field.register].writable & !field.mask != 0 {
-                self.sources.push((place, false));
+                self.recorder.sources.push((place, false));
             }
             self.flow_from_sources(place, None);
         }
@@ -163,7 +169,7 @@ impl Core<'_> {
             self.set_field(self.family.roles.indexes_vgprs, is_on.into());
         }
         if index.is_some() || operands.is_some() {
-            self.sources.clear();
+            self.recorder.sources.clear();
             let m0 = self.read(Source::register(Slot::M0, false));
             let m0 = index.map_or(m0, |index| m0.merge(self.read(index), 0xFF));
             let m0 = operands.map_or(m0, |operands| {

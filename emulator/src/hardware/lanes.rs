@@ -184,7 +184,7 @@ impl Core<'_> {
                 Input::Vgpr(held) => Some((self.vector_place(held, lane), false)),
                 _ => None,
             });
-        let scalars = self.sources.iter().map(|source| (source.0, false));
+        let scalars = self.recorder.sources.iter().map(|source| (source.0, false));
         let sources = Sources::from_iter(scalars.chain(vgprs));
         for held in operands.outputs.into_iter().flatten() {
             self.flow(self.vector_place(held, lane), 1, sources.clone());

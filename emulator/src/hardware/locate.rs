@@ -197,7 +197,9 @@ impl Core<'_> {
             Some((area, offset)) => {
                 self.note_use(address, area);
                 if self.is_watched() {
-                    self.sources.push((self.memory_place(area, offset), false));
+                    self.recorder
+                        .sources
+                        .push((self.memory_place(area, offset), false));
                 }
                 let may_be_stale =
                     self.environment.has_stale_caches && address.is_near && !address.is_lds;

@@ -6,7 +6,7 @@ use super::hazards::Uses;
 use super::snapshot::Snapshot;
 use crate::program::Program;
 use crate::program::op::Op;
-use crate::vocabulary::{Flow, Happening, Milestone, Site, Warning, named_enum};
+use crate::vocabulary::{Flow, Happening, Milestone, Place, Site, Warning, named_enum};
 
 /// How often things really happened.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
@@ -127,6 +127,11 @@ pub(crate) struct Recorder {
     pub snapshots: Option<Vec<(usize, Snapshot)>>,
     /// The registers of the last instruction that was watched.
     pub uses: Uses,
+    /// While somebody watches: the data that the instruction has read so far, each with whether it
+    /// is a pair's high half.
+    pub sources: Vec<(Place, bool)>,
+    /// How many lanes' accesses were made one at a time, which is slow.
+    pub single_lanes: u64,
 }
 
 impl Recorder {
@@ -139,6 +144,8 @@ impl Recorder {
             flows: None,
             snapshots: None,
             uses: Uses::default(),
+            sources: Vec::new(),
+            single_lanes: 0,
         }
     }
 

@@ -68,7 +68,7 @@ pub(super) fn run_on_rows(
         let c = inputs[2].row(vectors, first, &mut spare_c)?;
         mask_out |= u64::from(meaning(a, b, c, (mask_in >> first) as u32, &mut results)) << first;
         if let Some(start) = output {
-            vectors.set_row(start + first, &results);
+            vectors.set_words(start + first, &results);
         }
     }
     Some(mask_out)

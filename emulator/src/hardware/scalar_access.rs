@@ -122,7 +122,7 @@ impl Core<'_> {
                 position: first.position.wrapping_add(4 * u64::from(dword)),
                 ..first
             };
-            self.sources.clear();
+            self.recorder.sources.clear();
             let word = if dword < inside {
                 self.read_bytes(address, access.part.bytes.into())?
             } else {
@@ -210,17 +210,30 @@ impl Core<'_> {
         {
             return Ok(());
         }
-        if !access.is_near
-            && access.data.is_real()
+        self.wave.memory.has_cached_scalars |= access.is_near;
+        if access.data.is_real()
             && let Some(first) = self.words_in_record(access, first, inside)
         {
-            let wave = &mut *self.wave;
-            for dword in 0..inside {
-                let word = wave.scalars.get(access.data.plus(dword));
-                wave.memory
-                    .record
-                    .cells
-                    .set(first + usize::from(dword), word);
+            let cells = &mut self.wave.memory.record.cells;
+            let scalars = &self.wave.scalars;
+            match (inside == 4)
+                .then(|| scalars.plain_quad(access.data))
+                .flatten()
+            {
+                Some(words) => cells.set_words(first, words),
+                None => {
+                    for dword in 0..inside {
+                        cells.set(
+                            first + usize::from(dword),
+                            scalars.get(access.data.plus(dword)),
+                        );
+                    }
+                }
+            }
+            if access.is_near {
+                for word in first..first + usize::from(inside) {
+                    cells.keep_in(Residence::ScalarCache, word);
+                }
             }
             return Ok(());
         }
@@ -235,14 +248,13 @@ impl Core<'_> {
         inside: u8,
     ) -> Result<(), Abort> {
         let cache = access.is_near.then_some(Residence::ScalarCache);
-        self.wave.memory.has_cached_scalars |= access.is_near;
         let mut strays = None;
         for dword in 0..inside {
             let address = Address {
                 position: first.position.wrapping_add(4 * u64::from(dword)),
                 ..first
             };
-            self.sources.clear();
+            self.recorder.sources.clear();
             let slot = if access.data.is_real() {
                 access.data.plus(dword)
             } else {

@@ -25,7 +25,14 @@ impl Default for Scalars {
 
 impl std::hash::Hash for Scalars {
     fn hash<H: std::hash::Hasher>(&self, hasher: &mut H) {
-        (&self.bits[REAL], &self.details[REAL]).hash(hasher);
+        self.bits[REAL].hash(hasher);
+        // Few have details, except where a domain follows the run.
+        for (row, details) in self.details[REAL].as_chunks::<16>().0.iter().enumerate() {
+            if details.iter().fold(0, |all, it| all | it) != 0 {
+                (row as u8, details).hash(hasher);
+            }
+        }
+        hasher.write_u8(u8::MAX);
     }
 }
 
@@ -106,6 +113,14 @@ impl Scalars {
         )
     }
 
+    /// Four registers, if they are aligned and plain.
+    #[inline(always)]
+    pub(super) fn plain_quad(&self, first: Slot) -> Option<&[u32; 4]> {
+        let (bits, details) = self.quad(first);
+        let is_plain = details.iter().fold(0, |all, it| all | it) == 0;
+        (is_plain && first.0.is_multiple_of(4)).then_some(bits)
+    }
+
     #[inline(always)]
     pub fn pair(&self, low: Slot) -> Value {
         self.get(low).join(self.get(low.plus(1)))
@@ -126,6 +141,11 @@ impl Scalars {
     pub fn copy_from(&mut self, other: &Scalars) {
         self.bits[REAL].copy_from_slice(&other.bits[REAL]);
         self.details[REAL].copy_from_slice(&other.details[REAL]);
+    }
+
+    pub fn clear(&mut self) {
+        self.bits[REAL].fill(0);
+        self.details[REAL].fill(0);
     }
 
     pub fn forget(&mut self) {

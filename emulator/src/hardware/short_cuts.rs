@@ -7,12 +7,13 @@ use super::address::{LaneNumbers, Steps};
 use super::core::Core;
 use super::memory::{Area, LDS_LIMIT_MASK};
 use super::rows::{RowInput, run_on_rows};
+use super::scalars::Scalars;
 use crate::family::Allocation;
 use crate::program::op::{
     Access, AccessForm, Addressing, Direction, IndexedMove, Indexing, LaneOp, ScalarForm, ScalarOp,
     Source, VectorMove, VectorSource, Vgpr,
 };
-use crate::value::{Number, Plain, ROW_WORDS, Value};
+use crate::value::{Number, Plain, ROW_WORDS, Transposition, Value};
 use crate::vocabulary::{Slot, Warning};
 
 const M0: Source = Source::register(Slot::M0, false);
@@ -22,31 +23,39 @@ fn require(holds: bool) -> Option<()> {
     if holds { Some(()) } else { None }
 }
 
+#[inline(always)]
+fn run_narrow(op: &ScalarOp, scalars: &mut Scalars, scc: u32) -> Option<()> {
+    let a = Plain(scalars.plain_word(&op.a)?.into());
+    let b = Plain(scalars.plain_word(&op.b)?.into());
+    let (result, scc) = (op.meaning.plain)(a, b, Plain(0), Plain(scc.into()));
+    scalars.set(op.destination.low, Value::of(result.0));
+    scalars.set(op.scc_out, Value::of(scc.0));
+    Some(())
+}
+
 impl Core<'_> {
     #[inline(always)]
     pub(super) fn plain_scalar(&mut self, op: &ScalarOp) -> Option<()> {
         let scalars = &mut self.wave.scalars;
         let scc_in = Source::register(op.scc_in, false);
-        let scc = if op.form == ScalarForm::Narrow {
-            let a = Plain(scalars.plain_word(&op.a)?.into());
-            let b = Plain(scalars.plain_word(&op.b)?.into());
-            let scc = Plain(scalars.plain_word(&scc_in)?.into());
-            let (result, scc) = (op.meaning.plain)(a, b, Plain(0), scc);
-            scalars.set(op.destination.low, Value::of(result.0));
-            scc
-        } else if op.form == ScalarForm::Move {
+
+        if op.form == ScalarForm::Narrow {
+            return run_narrow(op, scalars, 0);
+        }
+        if op.form == ScalarForm::Move {
             scalars.copy(op.destination.low, op.a.low, op.a.constant as u32);
             scalars.copy(op.destination.high, op.a.high, (op.a.constant >> 32) as u32);
             return Some(());
-        } else {
-            let a = Plain(scalars.plain_pair(&op.a)?);
-            let b = Plain(scalars.plain_pair(&op.b)?);
-            let scc = Plain(scalars.plain_word(&scc_in)?.into());
-            let (result, scc) = (op.meaning.plain)(a, b, Plain(0), scc);
-            scalars.set(op.destination.low, Value::of(result.0));
-            scalars.set(op.destination.high, Value::of(result.0 >> 32));
-            scc
-        };
+        }
+        let scc = scalars.plain_word(&scc_in)?;
+        if op.form == ScalarForm::NarrowWithScc {
+            return run_narrow(op, scalars, scc);
+        }
+        let a = Plain(scalars.plain_pair(&op.a)?);
+        let b = Plain(scalars.plain_pair(&op.b)?);
+        let (result, scc) = (op.meaning.plain)(a, b, Plain(0), Plain(scc.into()));
+        scalars.set(op.destination.low, Value::of(result.0));
+        scalars.set(op.destination.high, Value::of(result.0 >> 32));
         scalars.set(op.scc_out, Value::of(scc.0));
         Some(())
     }
@@ -124,15 +133,17 @@ impl Core<'_> {
             VectorSource::Vgpr(vgpr) => {
                 let input = self.idle_operand(*vgpr, source_offset)?;
                 let vectors = &mut self.wave.vectors;
-                vectors.copy_row_within(output, input);
-                if rows == 2 {
-                    vectors.copy_row_within(output + ROW_WORDS, input + ROW_WORDS);
+                match rows {
+                    1 => vectors.copy_within::<ROW_WORDS>(output, input),
+                    _ => vectors.copy_within::<{ 2 * ROW_WORDS }>(output, input),
                 }
             }
             VectorSource::Scalar(source) => {
                 let words = [self.wave.scalars.plain_word(source)?; ROW_WORDS];
                 for row in 0..rows {
-                    self.wave.vectors.set_row(output + row * ROW_WORDS, &words);
+                    self.wave
+                        .vectors
+                        .set_words(output + row * ROW_WORDS, &words);
                 }
             }
             VectorSource::LanesBelow(_) => return None,
@@ -213,20 +224,22 @@ impl Core<'_> {
     pub(super) fn plain_access(&mut self, access: &Access) -> Option<()> {
         // Each is a function of its own, in which the direction and the size are constants.
         macro_rules! rows {
-            ($direction:ident, |$access:ident| $dwords:expr) => {{
+            ($form:ident) => {{
                 #[inline(never)]
-                fn run(core: &mut Core, $access: &Access) -> Option<()> {
-                    core.move_rows($access, &Direction::$direction, $dwords)
+                fn run(core: &mut Core, access: &Access) -> Option<()> {
+                    core.move_rows(access, AccessForm::$form)
                 }
                 run(self, access)
             }};
         }
         match access.form {
-            AccessForm::Load => rows!(Load, |access| 1),
-            AccessForm::Store => rows!(Store, |access| 1),
-            AccessForm::LoadToLds => rows!(LoadToLds, |access| 1),
-            AccessForm::LoadRows => rows!(Load, |access| access.dwords.into()),
-            AccessForm::StoreRows => rows!(Store, |access| access.dwords.into()),
+            AccessForm::Load => rows!(Load),
+            AccessForm::Store => rows!(Store),
+            AccessForm::LoadToLds => rows!(LoadToLds),
+            AccessForm::LoadRows => rows!(LoadRows),
+            AccessForm::StoreRows => rows!(StoreRows),
+            AccessForm::LoadLanes => rows!(LoadLanes),
+            AccessForm::StoreLanes => rows!(StoreLanes),
             AccessForm::Other => None,
         }
     }
@@ -237,10 +250,15 @@ impl Core<'_> {
         Steps::of(&self.wave.vectors, first_word, self.wave.size(), is_signed)
     }
 
-    /// The base in this run and the position of lane 0, if the lanes are side by side. Only the
-    /// base may have a term.
+    /// The base in this run and the position of lane 0, if lanes of `lane_bytes` are side by side.
+    /// Only the base may have a term.
     #[inline(always)]
-    fn row_address(&self, addressing: &Addressing, offset_bytes: i32) -> Option<[u64; 2]> {
+    fn row_address(
+        &self,
+        addressing: &Addressing,
+        offset_bytes: i32,
+        lane_bytes: i32,
+    ) -> Option<[u64; 2]> {
         let scalars = &self.wave.scalars;
         let pair = |low: Slot| {
             require((scalars.details(low) | scalars.details(low.plus(1))) as u32 == 0)?;
@@ -258,10 +276,11 @@ impl Core<'_> {
                     base: Value::ZERO,
                 };
                 let buffer = &self.known_buffer.buffer;
-                let found =
-                    numbers.positions(addressing, buffer, lanes, $scalar, offset_bytes, 4)?;
-                require(found.step_bytes == 4)?;
-                Some([$base, found.first])
+                // If a lane's last dword is in range, so are those before it.
+                let last = offset_bytes + lane_bytes - 4;
+                let found = numbers.positions(addressing, buffer, lanes, $scalar, last, 4)?;
+                require(found.step_bytes == lane_bytes.into())?;
+                Some([$base, found.first.wrapping_sub(lane_bytes as u64 - 4)])
             }};
         }
         match *addressing {
@@ -305,9 +324,20 @@ impl Core<'_> {
         }
     }
 
-    /// Copies `dwords` whole registers, or a row into LDS, from or to as many rows of memory.
+    /// Copies whole registers, or a row into LDS, from or to as many rows of memory.
     #[inline(always)]
-    fn move_rows(&mut self, access: &Access, direction: &Direction, dwords: u32) -> Option<()> {
+    fn move_rows(&mut self, access: &Access, form: AccessForm) -> Option<()> {
+        use AccessForm::*;
+        let direction = match form {
+            Store | StoreRows | StoreLanes => &Direction::Store,
+            LoadToLds => &Direction::LoadToLds,
+            _ => &Direction::Load,
+        };
+        let dwords = match form {
+            Load | Store | LoadToLds => 1,
+            _ => u32::from(access.dwords),
+        };
+        let is_transposed = matches!(form, LoadLanes | StoreLanes);
         let is_store = matches!(direction, Direction::Store);
         let has_vgprs = !matches!(direction, Direction::LoadToLds);
         let (vgpr, offset_bytes) = access.data[0];
@@ -327,7 +357,8 @@ impl Core<'_> {
             start as usize / 4
         };
         let is_lds = access.addressing.is_lds();
-        let [base, position] = self.row_address(&access.addressing, offset_bytes)?;
+        let lane_bytes = if is_transposed { 4 * dwords as i32 } else { 4 };
+        let [base, position] = self.row_address(&access.addressing, offset_bytes, lane_bytes)?;
         let (area, start) = self.area_at(is_lds, base.wrapping_add(position), bytes)?;
         require(start % 4 == 0)?;
         if is_lds {
@@ -358,8 +389,14 @@ impl Core<'_> {
             self.note_stored(area, start, bytes);
             (from, to) = (to, from);
         }
+        let transposition = Transposition {
+            dwords: dwords as usize,
+            pitch: self.wave.size() as usize,
+            is_to_rows: !is_store,
+        };
         let (source, destination) = self.cells_of(area, has_vgprs, is_store);
         match words {
+            _ if is_transposed => destination.copy_lanes(to, source, from, transposition),
             ROW_WORDS => destination.copy_fixed(to, source, from, ROW_WORDS),
             64 => destination.copy_fixed(to, source, from, 64),
             _ => destination.copy_fixed(to, source, from, words),

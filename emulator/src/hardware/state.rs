@@ -50,7 +50,6 @@ impl Hardware {
             known_buffer: KnownBuffer::NONE,
             known_base: None,
             uses: Default::default(),
-            sources: Vec::new(),
         }
     }
 

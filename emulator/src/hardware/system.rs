@@ -40,6 +40,7 @@ pub(crate) enum Effect {
 }
 
 /// The barrier that a number names. `Ok(None)` is 0, which stands for no barrier.
+#[inline(always)]
 pub(crate) fn barrier_id(family: &Family, number: i32) -> Result<Option<BarrierId>, ()> {
     Ok(Some(match number {
         0 => return Ok(None),
@@ -166,14 +167,20 @@ impl Core<'_> {
         })
     }
 
+    #[inline(always)]
     fn barrier(&mut self, operand: Source) -> Result<Option<BarrierId>, Abort> {
-        let number = self.control(operand)
-            & if operand.low == Slot::M0 {
-                self.family.barrier_format.given_id.into()
-            } else {
-                u64::MAX
-            };
-        let number = self.decided(number, Decision::BarrierId)? as i32;
+        let number = match operand.low {
+            Slot::ZERO => operand.constant as i32,
+            Slot::M0 => self.decided_bits(
+                Slot::M0,
+                self.family.barrier_format.given_id,
+                Decision::BarrierId,
+            )? as i32,
+            _ => {
+                let number = self.control(operand);
+                self.decided(number, Decision::BarrierId)? as i32
+            }
+        };
         barrier_id(self.family, number).map_err(|()| self.unmodelled(" on this barrier"))
     }
 
@@ -185,12 +192,20 @@ impl Core<'_> {
     }
 
     /// The count that M0 has under `mask`.
+    #[inline(always)]
     fn given(&mut self, mask: u32) -> Result<u8, Abort> {
-        let count = self.get(Slot::M0) & u64::from(mask);
-        Ok((self.decided(count, Decision::BarrierMembers)? >> mask.trailing_zeros()) as u8)
+        let count = self.decided_bits(Slot::M0, mask, Decision::BarrierMembers)?;
+        Ok((count >> mask.trailing_zeros()) as u8)
+    }
+
+    #[inline(always)]
+    fn decided_bits(&mut self, slot: Slot, mask: u32, what: Decision) -> Result<u64, Abort> {
+        let bits = self.get(slot).masked(mask.into());
+        self.decided(bits, what)
     }
 
     /// Gives a barrier the members that M0 names, unless that is 0, and perhaps other signals.
+    #[inline(always)]
     fn set_members(&mut self, barrier: BarrierId, signals: Option<u8>) -> Result<(), Abort> {
         let index = self.wave.index;
         if let Some(old) = self.barriers.counts(index, barrier) {

@@ -82,7 +82,7 @@ impl Core<'_> {
                 Input::Vgpr(held) => Some((self.vector_place(held, lane), true)),
                 _ => None,
             });
-            let scalars = self.sources.iter().map(|source| (source.0, false));
+            let scalars = self.recorder.sources.iter().map(|source| (source.0, false));
             let sources = scalars.chain(vgprs).collect();
             self.flow(self.vector_place(output, lane), count, sources);
         }
@@ -104,11 +104,11 @@ impl Core<'_> {
                 let vectors = &mut self.wave.vectors;
                 match input {
                     Input::Vgpr(held) => {
-                        vectors.copy_row_within(output.word(first), held.word(first))
+                        vectors.copy_within::<ROW_WORDS>(output.word(first), held.word(first))
                     }
                     _ => {
                         let word = input.lane(vectors, 0).sample() as u32;
-                        vectors.set_row(output.word(first), &[word; ROW_WORDS]);
+                        vectors.set_words(output.word(first), &[word; ROW_WORDS]);
                     }
                 }
             }
@@ -260,7 +260,9 @@ impl Core<'_> {
         let register = self.number_of(source, true)?;
         let held = self.read_vgpr(register, VgprUse::AluRead)?;
         if self.is_watched() {
-            self.sources.push((self.vector_place(held, lane), false));
+            self.recorder
+                .sources
+                .push((self.vector_place(held, lane), false));
         }
         let value = match exec.is_free {
             true => self.first_active_lane(exec, held),

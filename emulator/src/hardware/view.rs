@@ -30,7 +30,12 @@ impl View<'_> {
                 return (set & bits.mask).into();
             }
         }
-        self.register(bits.register) & u64::from(bits.mask)
+        if matches!(bits.register, Hwreg::GprAlloc | Hwreg::LdsAlloc)
+            && bits.mask & family.registers[bits.register].noise == 0
+        {
+            return self.sizes(bits).into();
+        }
+        self.register(bits.register).masked(bits.mask.into())
     }
 
     pub fn register(&self, register: Hwreg) -> Value {
@@ -38,7 +43,12 @@ impl View<'_> {
         let shifted = |address: Value| (address & family.address_mask()) >> 8;
         let own = match register {
             Hwreg::State => self.state(),
-            Hwreg::GprAlloc | Hwreg::LdsAlloc => self.sizes(register).into(),
+            Hwreg::GprAlloc | Hwreg::LdsAlloc => self
+                .sizes(Bits {
+                    register,
+                    mask: u32::MAX,
+                })
+                .into(),
             Hwreg::HwId2 => COMPUTE_QUEUE.into(),
             Hwreg::TbaLow => shifted(environment.tba()).low(),
             Hwreg::TbaHigh => shifted(environment.tba()).high(),
@@ -58,14 +68,14 @@ impl View<'_> {
         }
     }
 
-    fn sizes(&self, register: Hwreg) -> u32 {
+    fn sizes(&self, wanted: Bits) -> u32 {
         let allocation = self.wave.allocation;
         let fields = self
             .environment
             .family
             .sizes
             .iter()
-            .filter(|size| size.bits.register == register);
+            .filter(|size| size.bits.overlaps(wanted));
         fields.fold(0, |word, size| {
             let amount = match size.of {
                 Resource::Vgprs => self.wave.shown_vgprs.unwrap_or(allocation.vgprs),
@@ -76,6 +86,7 @@ impl View<'_> {
             };
             word | (amount / size.unit).wrapping_sub(size.bias) << size.bits.shift()
                 & size.bits.mask
+                & wanted.mask
         })
     }
 

@@ -111,10 +111,13 @@ impl Machine<'_> {
     /// A wave that has reached an anchor stands still until the event has happened.
     #[inline(always)]
     pub(super) fn is_held(&self, wave: usize) -> bool {
-        self.has_unfired_events()
-            && self
-                .anchors_of(wave)
-                .any(|anchor| self.has_reached(wave, anchor))
+        self.has_unfired_events() && self.is_at_anchor(wave)
+    }
+
+    #[inline(never)]
+    fn is_at_anchor(&self, wave: usize) -> bool {
+        let mut anchors = self.anchors_of(wave);
+        anchors.any(|anchor| self.has_reached(wave, anchor))
     }
 
     pub(super) fn due_event(&self) -> Option<(usize, Event)> {

@@ -128,6 +128,7 @@ impl<'a> Machine<'a> {
         Ok(is_observable || !self.phase(wave).is_in_handler() || self.is_held(wave))
     }
 
+    #[inline(always)]
     pub(super) fn next_system(&self, wave: usize) -> Option<(&'a Op, &'a System)> {
         let op = self
             .environment
@@ -141,18 +142,17 @@ impl<'a> Machine<'a> {
     }
 
     /// The barrier that the wave is blocked in, or that its next instruction would block on.
+    #[inline(always)]
     pub(super) fn awaited_barrier(&self, wave: usize) -> Option<BarrierId> {
         let barriers = &self.hardware.barriers;
-        if self.hardware.waves[wave].waits_at_barrier.is_some() {
-            return (!barriers.is_open(wave, BarrierId::Trap)).then_some(BarrierId::Trap);
-        }
-        let (_, &System::AwaitBarrier(operand)) = self.next_system(wave)? else {
-            return None;
+        let barrier = match self.next_system(wave) {
+            _ if self.hardware.waves[wave].waits_at_barrier.is_some() => BarrierId::Trap,
+            Some((_, System::AwaitBarrier(operand))) => {
+                let named = barrier_id(self.family, operand.constant as i32).ok()??;
+                barriers.awaited(wave, named)
+            }
+            _ => return None,
         };
-        let barrier = barriers.awaited(
-            wave,
-            barrier_id(self.family, operand.constant as i32).ok()??,
-        );
         (!barriers.is_open(wave, barrier)).then_some(barrier)
     }
 

@@ -25,15 +25,15 @@ impl<'a> Machine<'a> {
     ) -> Self {
         let family = program.family;
         let inputs = Inputs::new(case, family, model);
-        let waves = (0..case.wave_count())
-            .map(|index| launch(buffers.waves.pop().unwrap_or_default(), index, &inputs))
-            .collect();
-        let lds = (0..case.groups).map(|_| {
-            let mut lds = buffers.lds.pop().unwrap_or_default();
+        let mut waves = buffers.waves.take(case.wave_count());
+        for (index, wave) in waves.iter_mut().enumerate() {
+            launch(wave, index, &inputs);
+        }
+        let mut lds = buffers.lds.take(case.groups as usize);
+        for lds in &mut lds {
             lds.region.reset(case.lds_bytes);
             lds.is_dirty = false;
-            lds
-        });
+        }
         let barriers = Barriers::new(case.waves, case.groups, case.named_barriers);
         let mut unfired = [[0; 2]; MAX_PREEMPTIONS];
         for (unfired, script) in unfired.iter_mut().zip(&case.preemptions) {
@@ -50,11 +50,11 @@ impl<'a> Machine<'a> {
             layout: case.layout(family, model),
             hardware: Hardware {
                 waves,
-                lds: lds.collect(),
+                lds,
                 barriers: barriers.clone(),
                 pool: pool(&inputs),
             },
-            ledger: Ledger::new(&inputs, barriers, &mut buffers.cells),
+            ledger: Ledger::new(&inputs, barriers, &mut buffers.ledger),
             inputs,
             observation: check_size(program),
             visits: vec![Visit::default(); case.wave_count()],
@@ -71,10 +71,10 @@ impl<'a> Machine<'a> {
     }
 
     /// Gives the memory back, and returns what was seen.
-    pub fn dismantle(mut self, buffers: &mut Buffers) -> Observation {
-        buffers.waves.append(&mut self.hardware.waves);
-        buffers.lds.append(&mut self.hardware.lds);
-        self.ledger.dismantle(&mut buffers.cells);
+    pub fn dismantle(self, buffers: &mut Buffers) -> Observation {
+        buffers.waves.put_back(self.hardware.waves);
+        buffers.lds.put_back(self.hardware.lds);
+        self.ledger.dismantle(&mut buffers.ledger);
         self.observation
     }
 
@@ -357,7 +357,7 @@ fn pool(inputs: &Inputs) -> Pool {
 }
 
 /// Makes `wave`, whose memory is used again, a wave whose shader has yet to run.
-fn launch(mut wave: Wave, index: usize, inputs: &Inputs) -> Wave {
+fn launch(wave: &mut Wave, index: usize, inputs: &Inputs) {
     let Inputs {
         case,
         family,
@@ -389,7 +389,7 @@ fn launch(mut wave: Wave, index: usize, inputs: &Inputs) -> Wave {
         .join(high & 0x7FFF_FFFF);
     wave.allocation = case.allocation(family, model);
     wave.release_vgprs();
-    wave.counters = Default::default();
+    wave.counters.reset();
     wave.counters.counts_stores_as_loads = matches!(
         family.counters,
         Counters::Combined {
@@ -407,7 +407,6 @@ fn launch(mut wave: Wave, index: usize, inputs: &Inputs) -> Wave {
     memory
         .scratch
         .reset((reserve + STACK_BYTES) * lanes * u32::from(memory.scratch.base != Value::ZERO));
-    wave
 }
 
 fn environment<'a>(program: &'a Program, inputs: &Inputs<'a>) -> Environment<'a> {

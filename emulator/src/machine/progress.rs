@@ -19,9 +19,10 @@ impl Machine<'_> {
         if self.is_over {
             return Choices::default();
         }
-        let can_run = (0..self.visits.len()).fold(0, |waves, wave| {
-            waves | u64::from(self.can_run(wave)) << wave
-        });
+        let mut can_run = 0;
+        for wave in 0..self.visits.len() {
+            can_run |= u64::from(self.can_run(wave)) << wave;
+        }
         let Idlers {
             parked, counting, ..
         } = self.idlers;
@@ -47,6 +48,7 @@ impl Machine<'_> {
         }
     }
 
+    #[inline(always)]
     fn can_run(&self, wave: usize) -> bool {
         match self.phase(wave) {
             Phase::Shader => self.shader_can_run(wave),
@@ -59,6 +61,7 @@ impl Machine<'_> {
         }
     }
 
+    #[inline(always)]
     fn awaits_group(&self, wave: usize) -> bool {
         self.visits[wave].awaits_group && !self.has_group_asked(wave)
     }

@@ -4,12 +4,12 @@ use std::hash::Hash;
 
 use super::digest::Digest;
 use crate::case::{Case, Preemption};
-use crate::contract::{Checker, Inputs, Ledger};
+use crate::contract::{Checker, Inputs, Ledger, LedgerBuffers};
 use crate::family::{Family, RecordLayout};
 use crate::fault::Observation;
 use crate::hardware::{Environment, Hardware, Lds, Recorder, Wave};
-use crate::value::{Cells, Value};
-use crate::vocabulary::{Choice, MAX_GROUPS, MAX_PREEMPTIONS, Phase, Request, Site};
+use crate::value::Value;
+use crate::vocabulary::{Choice, MAX_GROUPS, MAX_PREEMPTIONS, Phase, Request, Site, Spares};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Machine<'a> {
@@ -126,9 +126,9 @@ impl OpenLoop {
 /// The memory of a finished machine, for the next one.
 #[derive(Default)]
 pub(crate) struct Buffers {
-    pub(super) waves: Vec<Wave>,
-    pub(super) lds: Vec<Lds>,
-    pub(super) cells: Vec<Cells>,
+    pub(super) waves: Spares<Wave>,
+    pub(super) lds: Spares<Lds>,
+    pub(super) ledger: LedgerBuffers,
 }
 
 impl<'a> Machine<'a> {

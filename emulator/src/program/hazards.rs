@@ -13,7 +13,7 @@ use super::uses::{ALIASES, EXEC, VCC};
 use crate::family::{Family, Link, WaitStates, sort};
 use crate::vocabulary::{Hwreg, Site, Slot, Warning};
 
-const MAX_INSTRUCTION_WORDS: usize = 4;
+pub(super) const MAX_INSTRUCTION_WORDS: usize = 4;
 
 /// A sequence of instructions that a guide or LLVM avoids.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -122,18 +122,19 @@ fn walk(
     is_complete
 }
 
-/// Only ever widens a window, so it can be run again when an instruction has been replaced.
-pub(super) fn open_window(family: &Family, ops: &mut [Op], index: usize) {
+/// Only ever widens a window and its horizon, so it can be run again when an instruction has been
+/// replaced.
+pub(super) fn open_window(family: &Family, ops: &mut [Op], index: usize, horizon: &mut Range<u32>) {
     let first = &ops[index];
     let mut window = first.window;
-    let mut horizon = first.horizon.clone();
+
     let mut include = |word: usize| {
-        let start = if horizon.is_empty() {
+        let start = if Range::is_empty(horizon) {
             u32::MAX
         } else {
             horizon.start
         };
-        horizon = start.min(word as u32)..horizon.end.max(word as u32 + 1);
+        *horizon = start.min(word as u32)..horizon.end.max(word as u32 + 1);
     };
     let rules = family.hazards.rules();
     for rule in rules.filter(|rule| !rule.is_warning && can_start(rule, first)) {
@@ -154,7 +155,6 @@ pub(super) fn open_window(family: &Family, ops: &mut [Op], index: usize) {
         ops[index].attention |= attention::ALWAYS;
     }
     ops[index].window = window;
-    ops[index].horizon = horizon;
 }
 
 /// If an `s_clause` is at `index`, the first instruction in its clause that may not be there.

@@ -3,8 +3,9 @@
 use std::ops::Range;
 
 use cwsr_isa::{Format, HardwareRegister, Instruction, Target, decode};
+use rustc_hash::FxHashMap;
 
-use super::hazards::Hazard;
+use super::hazards::{Hazard, MAX_INSTRUCTION_WORDS};
 use super::op::{Condition, Kind, Op, System, attention};
 use super::operand::Operands;
 use super::{control, flow, hazards, memory, scalar, uses, vector};
@@ -34,6 +35,8 @@ pub struct Program {
     pub(crate) limit_bytes: u64,
     /// One for every word, since a jump may land anywhere.
     pub(crate) ops: Vec<Op>,
+    /// For each of those, the words that can have a bearing on its window or on its clause.
+    horizons: Vec<Range<u32>>,
 }
 
 impl Program {
@@ -54,18 +57,23 @@ impl Program {
         words: &[u32],
     ) -> Result<Program, ProgramError> {
         let family = revisions(target).take(revision.saturating_add(1)).last();
-        Program::for_family(family.expect("every target has a family"), words)
+        Program::for_family(family.expect("every target has a family"), words, None)
     }
 
-    fn for_family(family: &'static Family, words: &[u32]) -> Result<Program, ProgramError> {
+    fn for_family(
+        family: &'static Family,
+        words: &[u32],
+        similar: Option<&Program>,
+    ) -> Result<Program, ProgramError> {
         let mut program = Program {
             family,
             words: Vec::new(),
             first_level_words: words.len(),
             limit_bytes: TMA_OFFSET_BYTES,
             ops: Vec::new(),
+            horizons: Vec::new(),
         };
-        program.append(words)?;
+        program.append(words, similar)?;
         flow::mark_return_decisions(&mut program.ops);
         Ok(program)
     }
@@ -78,12 +86,21 @@ impl Program {
     /// Adds a second-level handler, which runs where a case has one, in place of the stand-in. Its
     /// sites follow those of the first level.
     pub fn with_second_level(mut self, words: &[u32]) -> Result<Program, ProgramError> {
+        self.replace_second_level(words, None)?;
+        Ok(self)
+    }
+
+    fn replace_second_level(
+        &mut self,
+        words: &[u32],
+        similar: Option<&Program>,
+    ) -> Result<(), ProgramError> {
         self.words.truncate(self.first_level_words);
         self.ops.truncate(self.first_level_words);
+        self.horizons.truncate(self.first_level_words);
         self.words.push(0);
         self.ops.push(UNKNOWN);
-        self.append(words)?;
-        Ok(self)
+        self.append(words, similar)
     }
 
     /// The second level's first instruction, if there is a real one.
@@ -96,7 +113,8 @@ impl Program {
         site.index().checked_sub(self.second_level_entry()?.index())
     }
 
-    fn append(&mut self, words: &[u32]) -> Result<(), ProgramError> {
+    /// Words that `similar` has too are not decoded again.
+    fn append(&mut self, words: &[u32], similar: Option<&Program>) -> Result<(), ProgramError> {
         match words.len() {
             0 => return Err(ProgramError::Empty),
             1..=MAX_PROGRAM_WORDS => {}
@@ -104,14 +122,38 @@ impl Program {
         }
         let image = self.words.len()..self.words.len() + words.len();
         self.words.extend(words);
-        for site in image.clone().map(|index| Site(index as u32)) {
-            self.ops.push(self.lowered(site));
-        }
+        self.ops.reserve(words.len());
+        let known = similar.map(Program::movable_ops).unwrap_or_default();
         for index in image.clone() {
-            hazards::open_window(self.family, &mut self.ops, index);
+            let op = match known.get(self.deciding_words(index)) {
+                Some(op) => uses::out_of_context(op, self.family),
+                None => self.lowered(Site(index as u32)),
+            };
+            self.ops.push(op);
         }
+        self.horizons.resize(image.end, 0..0);
+        image.clone().for_each(|index| self.open_window(index));
         hazards::mark_warnings(self.family, &mut self.ops, image);
         Ok(())
+    }
+
+    fn open_window(&mut self, index: usize) {
+        hazards::open_window(self.family, &mut self.ops, index, &mut self.horizons[index]);
+    }
+
+    /// All that the instruction at a word can be decoded from.
+    fn deciding_words(&self, index: usize) -> &[u32] {
+        &self.words[index..self.words.len().min(index + MAX_INSTRUCTION_WORDS)]
+    }
+
+    /// The instructions whose meaning does not depend on where they stand, by their words.
+    fn movable_ops(&self) -> FxHashMap<&[u32], &Op> {
+        let is_movable = |(index, op): &(usize, &Op)| {
+            !matches!(op.kind, Kind::Branch(_)) && *index != self.first_level_words
+        };
+        let ops = self.ops.iter().enumerate().filter(is_movable);
+        ops.map(|(index, op)| (self.deciding_words(index), op))
+            .collect()
     }
 
     fn lowered(&self, site: Site) -> Op {
@@ -145,14 +187,15 @@ impl Program {
         }
         // A window that stays open afterwards costs a little time, and changes no result.
         let changed = Vec::from_iter(old.iter().map(|(index, ..)| *index as u32));
+        let first = changed.iter().min().copied().unwrap_or(0);
         for index in 0..self.ops.len() {
-            let horizon = &self.ops[index].horizon;
-            if !horizon.is_empty() && changed.iter().any(|word| horizon.contains(word)) {
-                hazards::open_window(self.family, &mut self.ops, index);
+            let horizon = &self.horizons[index];
+            if horizon.end > first && changed.iter().any(|word| horizon.contains(word)) {
+                self.open_window(index);
             }
         }
         for &index in &changed {
-            hazards::open_window(self.family, &mut self.ops, index as usize);
+            self.open_window(index as usize);
         }
         let result = experiment(self);
         for (index, word, op) in old.into_iter().rev() {
@@ -164,12 +207,12 @@ impl Program {
 
     /// The same chip and second level, with another first level.
     pub(crate) fn with_first_level(&self, words: &[u32]) -> Result<Program, ProgramError> {
-        let mut program = Program::for_family(self.family, words)?;
+        let mut program = Program::for_family(self.family, words, Some(self))?;
         program.limit_bytes = self.limit_bytes;
-        match self.second_level_entry() {
-            Some(entry) => program.with_second_level(&self.words[entry.index()..]),
-            None => Ok(program),
+        if let Some(entry) = self.second_level_entry() {
+            program.replace_second_level(&self.words[entry.index()..], Some(self))?;
         }
+        Ok(program)
     }
 
     /// The sites of the image that `site` is in.
@@ -355,7 +398,7 @@ const UNKNOWN: Op = Op {
     writes: 0,
     attention: attention::EVERYTHING | attention::ALWAYS,
     window: 0,
-    horizon: 0..0,
+
     marks: Op::RAN,
 };
 

@@ -237,6 +237,9 @@ fn access(operands: &Operands, shape: &Shape) -> Option<Access> {
         false => Direction::Load,
     };
     let addressing = addressing(operands, shape)?;
+    let is_contiguous = dwords
+        .array_windows()
+        .all(|[one, next]| next.0.number == one.0.number + 1 && next.1 == one.1 + 4);
     Some(Access {
         addressing,
         direction,
@@ -261,6 +264,8 @@ fn access(operands: &Operands, shape: &Shape) -> Option<Access> {
             (Direction::LoadToLds, _, 1) => AccessForm::LoadToLds,
             (Direction::Load, Addressing::Scratch { .. }, _) => AccessForm::LoadRows,
             (Direction::Store, Addressing::Scratch { .. }, _) => AccessForm::StoreRows,
+            (Direction::Load, ..) if is_contiguous => AccessForm::LoadLanes,
+            (Direction::Store, ..) if is_contiguous => AccessForm::StoreLanes,
             _ => AccessForm::Other,
         },
     })

@@ -1,7 +1,5 @@
 //! Instructions in the form that execution wants: operands resolved, meaning attached.
 
-use std::ops::Range;
-
 use super::meaning::Meaning;
 pub(crate) use super::scalar_op::*;
 pub(crate) use super::vector_op::*;
@@ -21,8 +19,7 @@ pub(crate) struct Op {
     pub attention: u16,
     /// For how many wait states after it some later instruction may come too soon.
     pub window: u8,
-    /// The words that can have a bearing on that, or on its clause.
-    pub horizon: Range<u32>,
+
     /// What running it adds to the coverage: [`Op::RAN`], and a bit for each
     /// [`Warning`](crate::vocabulary::Warning) that it earns whenever it runs.
     pub marks: u16,

@@ -95,6 +95,7 @@ fn build(operands: &Operands, row: Row, [a, b]: [Source; 2]) -> Option<ScalarOp>
         form: match sizes {
             _ if operands.mnemonic.starts_with("s_mov") => ScalarForm::Move,
             _ if sizes.contains(&2) => ScalarForm::Wide,
+            _ if matches!(scc, Scc::Read | Scc::Both) => ScalarForm::NarrowWithScc,
             _ => ScalarForm::Narrow,
         },
     })

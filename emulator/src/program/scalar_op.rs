@@ -65,8 +65,9 @@ pub(crate) struct ScalarOp {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum ScalarForm {
-    /// No operand has more than 32 bits.
+    /// No operand has more than 32 bits, and SCC is not read.
     Narrow,
+    NarrowWithScc,
     Wide,
     /// The result is the first operand.
     Move,

@@ -37,11 +37,22 @@ pub(super) fn describe(operands: &Operands, unit: u32, kind: Kind, image: &Range
         writes: names.writes,
         attention: attention::ALWAYS * u16::from(leaves),
         window: 0,
-        horizon: 0..0,
+
         marks: Op::RAN,
     };
     op.attention |= attention_of(&op, family);
     op
+}
+
+/// An instruction that is no branch, without what its neighbours have added to it.
+pub(super) fn out_of_context(op: &Op, family: &Family) -> Op {
+    let is_unmodelled = matches!(op.kind, Kind::Unmodelled);
+    Op {
+        attention: attention_of(op, family) | (attention::ALWAYS * u16::from(is_unmodelled)),
+        window: 0,
+        marks: Op::RAN,
+        ..op.clone()
+    }
 }
 
 fn attention_of(op: &Op, family: &Family) -> u16 {
@@ -53,13 +64,19 @@ fn attention_of(op: &Op, family: &Family) -> u16 {
         Kind::ScalarAccess(access) => access.is_near,
         _ => false,
     };
+    let may_be_shared = match op.kind {
+        Kind::System(System::GetRegister { field, .. }) => {
+            matches!(field.register, Hwreg::State | Hwreg::Flags | Hwreg::Status)
+        }
+        ref kind => matches!(kind, Kind::System(_)),
+    };
     let mut bits = attention::EVERYTHING
         | when(is_near, attention::CACHED)
         | attention::FOLLOWED
         | when(op.sorts & sort::VECTOR != 0, attention::VECTORS)
         | when(op.sorts & memory != 0, attention::MEMORY)
         | when(named != 0, attention::IN_FLIGHT)
-        | when(matches!(op.kind, Kind::System(_)), attention::SHARED);
+        | when(may_be_shared, attention::SHARED);
     if family.files.sgprs != Sgprs::Fixed {
         bits |= when(named & ALIASES != 0, attention::ALWAYS);
         let numbered = named & (Slot::FIRST_ALIAS.bit() - 1);

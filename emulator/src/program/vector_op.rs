@@ -144,7 +144,7 @@ pub(crate) struct Access {
     pub form: AccessForm,
 }
 
-/// The accesses that usually copy whole registers as they lie, which has a short cut.
+/// The accesses that usually copy whole registers, which has a short cut.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum AccessForm {
     Load,
@@ -153,6 +153,9 @@ pub(crate) enum AccessForm {
     /// Several dwords of scratch.
     LoadRows,
     StoreRows,
+    /// Several dwords that follow one another, in memory and in the registers.
+    LoadLanes,
+    StoreLanes,
     Other,
 }
 

@@ -9,7 +9,7 @@ use crate::machine::{Buffers, Follower, Machine, Scheduler};
 use crate::program::Program;
 use crate::program::op::{Direction, Kind};
 use crate::value::Number;
-use crate::vocabulary::{Choice, Model, Site, Slot};
+use crate::vocabulary::{Choice, Flow, Model, Site, Slot};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Observer<'a> {
@@ -23,6 +23,7 @@ pub(crate) struct Observer<'a> {
     watched: u64,
     /// For each fault, how long the history was once it had shown.
     shown_at: Vec<usize>,
+    spare_flows: Vec<Flow>,
 }
 
 impl<'a> Observer<'a> {
@@ -39,6 +40,7 @@ impl<'a> Observer<'a> {
             turn: None,
             watched,
             shown_at: Vec::new(),
+            spare_flows: Vec::new(),
         }
     }
 
@@ -58,18 +60,22 @@ impl<'a> Observer<'a> {
                 self.watched >> wave & 1 == 1 && machine.phase(wave).is_in_handler()
             });
             let site = watched.map(|wave| machine.hardware.waves[wave].pc);
-            // Most instructions have one flow, and a history can have millions.
-            recorder.flows = watched.map(|_| Vec::with_capacity(1));
+            recorder.flows = watched.map(|_| std::mem::take(&mut self.spare_flows));
 
             let before = recorder.counts.wave_instructions;
             let limit = if watched.is_some() { 1 } else { u32::MAX };
             self.turn = (!machine.step_at_most(choice, limit, recorder)).then_some(choice);
             let has_run = recorder.counts.wave_instructions != before;
             let milestones = recorder.story.replace(Vec::new()).unwrap_or_default();
+            // A history can have millions of steps, so each gets only the memory that it needs.
+            let mut flows = Vec::new();
+            if let Some(mut written) = recorder.flows.take() {
+                flows.reserve_exact(written.len());
+                flows.append(&mut written);
+                self.spare_flows = written;
+            }
             let is_step = has_run || !milestones.is_empty();
             if is_step {
-                let mut flows = recorder.flows.take().unwrap_or_default();
-                flows.shrink_to_fit();
                 let site = site.filter(|_| has_run);
                 let idle = wave.zip(site).filter(|_| flows.is_empty());
                 self.history.push(Step {

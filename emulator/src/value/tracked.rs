@@ -1,5 +1,7 @@
 //! Numbers that know which of their bits are undefined, and how they depend on the inputs.
 
+use std::hash::{Hash, Hasher};
+
 use super::domain::{Operand, Term, ask};
 use super::number::{Number, Operators, Plain, operators};
 use super::primitive::Primitive;
@@ -9,12 +11,21 @@ use crate::vocabulary::{Input, Word, low_bits};
 ///
 /// There are three ways to its bits. [`Value::decide`] is for whatever steers the run,
 /// [`Value::passes`] for a check, and [`Value::sample`] for wording and warnings alone.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Value {
     /// Undefined bits are zero here, and in the term.
     bits: u64,
     undefined: u64,
     term: Term,
+}
+
+/// In one piece, as a machine's digest takes in a hundred of them.
+impl Hash for Value {
+    #[inline(always)]
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        let parts = [self.bits, self.undefined, self.term.0.into()];
+        hasher.write(parts.map(u64::to_ne_bytes).as_flattened());
+    }
 }
 
 impl Value {

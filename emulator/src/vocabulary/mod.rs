@@ -14,6 +14,7 @@ mod names;
 mod place;
 mod site;
 mod slot;
+mod spares;
 mod story;
 mod word;
 
@@ -38,5 +39,6 @@ pub(crate) use place::Origin;
 pub use place::Place;
 pub use site::{Note, Site};
 pub(crate) use slot::Slot;
+pub(crate) use spares::Spares;
 pub use story::{Happening, Milestone};
 pub use word::Word;

@@ -1,6 +1,6 @@
 //! Tries edits on a fault's case, the likeliest first, and the best of them on other cases.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::{HashMap, HashSet};
 
 use rayon::prelude::*;
@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::candidates::{far, near, reversals};
 use super::change::{Action, Edit, Line, NOP, SPARE_WORDS};
 use super::insertions::Insertions;
-use super::trial::{Checkpoints, Outcome, Trial, ample_instructions, run};
+use super::trial::{Checkpoints, Limit, Outcome, Trial, ample_instructions, run};
 use crate::case::Case;
 use crate::explain::slice::Slice;
 use crate::fault::Item;
@@ -24,6 +24,8 @@ const ROUND_INSTRUCTIONS: u64 = 5_000_000;
 const BRIEF_ROUND_INSTRUCTIONS: u64 = 600_000;
 /// What a trial costs beside its instructions, in instructions.
 const TRIAL_OVERHEAD: u64 = 400;
+/// A trial may have so many accesses of single lanes where the handler itself has none.
+const SPARE_SINGLE_LANES: u64 = 128;
 /// The trials between two looks at the budget.
 const BATCH: usize = 256;
 /// Of the edits of a round that end a fault in its own case, so many go on to the sample cases.
@@ -59,6 +61,8 @@ pub(in crate::explain) struct Editor<'a> {
     /// Small cases of every scenario, with what the handler does in each. They are the same in
     /// every run, so that a replay finds what the verification did.
     samples: OnceCell<Vec<(Case, Outcome)>>,
+    /// The samples that have turned an edit down, by index. They are apt to do so again.
+    strictest: RefCell<Vec<usize>>,
 }
 
 impl<'a> Editor<'a> {
@@ -68,6 +72,7 @@ impl<'a> Editor<'a> {
             model,
             old: old.filter(|old| old.target() == program.target()),
             samples: OnceCell::new(),
+            strictest: RefCell::default(),
         }
     }
 
@@ -232,17 +237,33 @@ impl<'a> Editor<'a> {
         })
     }
 
-    fn grade(&self, edit: Edit, item: Item) -> Option<Mend> {
-        let program = edit.apply(self.program)?;
+    /// What an edited handler does in each sample case, unless it is worse in one.
+    fn on_samples(&self, program: &Program) -> Option<Vec<Outcome>> {
         let model = self.model;
-        let judge = |buffers: &mut Buffers, (case, before): &(Case, Outcome)| {
-            let after = run(&program, model, case, buffers);
+        let samples = self.samples();
+        let judge = |buffers: &mut Buffers, index: usize| {
+            let (case, before) = &samples[index];
+            let after = run(program, model, case, buffers);
             let has_more =
                 after.is_cut_short || after.items.iter().any(|it| !before.items.contains(it));
-            (before.is_cut_short || !has_more).then_some(after)
+            (before.is_cut_short || !has_more)
+                .then_some(after)
+                .ok_or(index)
         };
-        let samples = self.samples().par_iter().with_min_len(32);
-        let outcomes: Option<Vec<Outcome>> = samples.map_init(Buffers::default, judge).collect();
+        let buffers = &mut Buffers::default();
+        for &index in self.strictest.borrow().iter().rev() {
+            judge(buffers, index).ok()?;
+        }
+        let indices = (0..samples.len()).into_par_iter().with_min_len(32);
+        let outcomes: Result<_, _> = indices.map_init(Buffers::default, judge).collect();
+        outcomes
+            .map_err(|index| self.strictest.borrow_mut().push(index))
+            .ok()
+    }
+
+    fn grade(&self, edit: Edit, item: Item) -> Option<Mend> {
+        let program = edit.apply(self.program)?;
+        let outcomes = self.on_samples(&program);
         // What is also wrong in cases without the item has another cause.
         let unaffected = self
             .samples()
@@ -267,7 +288,7 @@ impl<'a> Editor<'a> {
     /// Whether a mend also sets `item` right in another case.
     pub fn also_ends(&self, mend: &Mend, case: &Case, item: Item) -> bool {
         let trial = Trial::scheduled(&mend.program, self.model, case);
-        let limit = ample_instructions(case);
+        let limit = Limit::of(ample_instructions(case));
         let after = trial.finish(
             &mend.program,
             limit,
@@ -320,7 +341,7 @@ struct Experiment<'a> {
     case: &'a Case,
     item: Item,
     before: Outcome,
-    limit: u64,
+    limit: Limit,
     checkpoints: Checkpoints<'a>,
 }
 
@@ -333,12 +354,26 @@ impl<'a> Experiment<'a> {
         item: Item,
     ) -> Self {
         let start = Trial::scheduled(padded, model, case);
-        let before = (start.clone()).finish(padded, u64::MAX, |_| false, &mut Buffers::default());
+        let before = (start.clone()).finish(
+            padded,
+            Limit::of(u64::MAX),
+            |_| false,
+            &mut Buffers::default(),
+        );
         let is_endless = before.items.iter().any(|it| it.check == Check::Endless);
-        let limit = match before.is_cut_short {
+        let instructions = match before.is_cut_short {
             true if is_endless => ample_instructions(case),
             true => ample_instructions(case).max(2 * before.instructions),
             false => 2 * before.instructions + 1_000,
+        };
+        // Most edits that scatter the lanes of an access only spoil its address, and they are slow.
+        let single_lanes = match before.is_cut_short {
+            true => 2 * before.single_lanes + u64::from(case.size().2),
+            false => 2 * before.single_lanes + SPARE_SINGLE_LANES,
+        };
+        let limit = Limit {
+            instructions,
+            single_lanes,
         };
         Experiment {
             program,
@@ -346,7 +381,7 @@ impl<'a> Experiment<'a> {
             model,
             case,
             item,
-            checkpoints: Checkpoints::new(start, before.instructions.min(limit)),
+            checkpoints: Checkpoints::new(start, before.instructions.min(instructions)),
             before,
             limit,
         }
@@ -355,7 +390,8 @@ impl<'a> Experiment<'a> {
     fn is_passed_by(&self, old: &Program) -> bool {
         let trial = Trial::scheduled(old, self.model, self.case);
         let is_fatal = |item| item == self.item;
-        !(trial.finish(old, self.limit, is_fatal, &mut Buffers::default())).is_cut_short
+        let limit = Limit::of(self.limit.instructions);
+        !(trial.finish(old, limit, is_fatal, &mut Buffers::default())).is_cut_short
     }
 
     /// The edits that end the fault and add nothing, among as many as the budget allows.

@@ -9,6 +9,8 @@ use crate::program::Program;
 use crate::space::random_for;
 use crate::vocabulary::{Choice, Model};
 
+/// The instructions between two looks at whether a run is lost.
+const STRIDE: u32 = 128;
 const MAX_CHECKPOINTS: u64 = 64;
 /// The words of shader state that the checkpoints of one case may hold together.
 const MAX_CHECKPOINT_WORDS: u64 = 1 << 20;
@@ -20,7 +22,25 @@ pub(super) struct Outcome {
     /// A fault may have hidden others.
     pub is_cut_short: bool,
     pub instructions: u64,
+    /// The accesses that were made for one lane at a time.
+    pub single_lanes: u64,
     pub missed_events: usize,
+}
+
+/// Where a run is given up.
+#[derive(Clone, Copy)]
+pub(super) struct Limit {
+    pub instructions: u64,
+    pub single_lanes: u64,
+}
+
+impl Limit {
+    pub fn of(instructions: u64) -> Limit {
+        Limit {
+            instructions,
+            single_lanes: u64::MAX,
+        }
+    }
 }
 
 /// A run that is under way.
@@ -64,22 +84,23 @@ impl<'a, S: Scheduler> Trial<'a, S> {
         true
     }
 
-    /// Goes on in `program` up to instruction `limit`, or to the first item that `is_fatal`.
+    /// Goes on in `program` up to a limit, or to the first item that `is_fatal`.
     pub fn finish(
         mut self,
         program: &'a Program,
-        limit: u64,
+        limit: Limit,
         is_fatal: impl Fn(Item) -> bool,
         buffers: &mut Buffers,
     ) -> Outcome {
         self.machine.environment.program = program;
         let mut recorder = Recorder::new(program);
 
-        let stride = 3 * program.ops.len() as u32;
         let mut is_stopped = false;
-        while !is_stopped && self.advance(stride, &mut recorder) {
+        while !is_stopped && self.advance(STRIDE, &mut recorder) {
             let items = &self.machine.observation.items;
-            is_stopped = self.instructions > limit || items.iter().any(|it| is_fatal(it.0));
+            is_stopped = self.instructions > limit.instructions
+                || recorder.single_lanes > limit.single_lanes
+                || items.iter().any(|it| is_fatal(it.0));
         }
         let missed_events = self.machine.missed_events().count();
         let seen = self.machine.dismantle(buffers);
@@ -90,6 +111,7 @@ impl<'a, S: Scheduler> Trial<'a, S> {
                 || seen.has_gone_astray
                 || seen.unmodelled.is_some(),
             instructions: self.instructions,
+            single_lanes: recorder.single_lanes,
             missed_events,
         }
     }
@@ -100,7 +122,12 @@ pub(super) fn run(program: &Program, model: &Model, case: &Case, buffers: &mut B
     let mut random = random_for(case.seed.into(), Scenario::Static, 0);
     let scheduler = Hostile::new(&mut random, case.wave_count());
     let trial = Trial::new(Machine::new(program, model, case, buffers), scheduler);
-    trial.finish(program, ample_instructions(case), |_| false, buffers)
+    trial.finish(
+        program,
+        Limit::of(ample_instructions(case)),
+        |_| false,
+        buffers,
+    )
 }
 
 /// More than a working handler takes for a case.

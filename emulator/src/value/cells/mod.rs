@@ -15,10 +15,10 @@ pub(crate) type Row = [u32; ROW_WORDS];
 pub(crate) const ROW_WORDS: usize = 32;
 
 /// The words of a register file or a stretch of memory.
-#[derive(Clone, Debug, Default)]
+#[derive(Debug, Default)]
 pub(crate) struct Cells {
     length: usize,
-    /// May be longer than `length`, so that a reset need not clear it.
+    /// At least as long as `states`. It keeps its length, so that a reset need not clear it.
     words: Vec<u32>,
     /// One of the three states below, and a [`Residence`]. Words beyond its end are undefined, so
     /// memory that is never written costs nothing.
@@ -31,12 +31,30 @@ pub(crate) struct Cells {
     digest: Digest,
 }
 
+/// A copy leaves out what earlier runs have left beyond the end.
+impl Clone for Cells {
+    fn clone(&self) -> Cells {
+        let used = self.states.len();
+        let detailed = match self.has_details {
+            true => used.min(self.details.len()),
+            false => 0,
+        };
+        Cells {
+            words: self.words[..used].to_vec(),
+            states: self.states.clone(),
+            details: self.details[..detailed].to_vec(),
+            digest: self.digest.clone(),
+            ..*self
+        }
+    }
+}
+
 const UNDEFINED: u8 = 0;
 const PLAIN: u8 = 1;
 const DETAILED: u8 = 2;
 const STATE: u8 = 3;
 /// `states` grows by this many words at a time.
-const GROWTH_WORDS: usize = 1024;
+const GROWTH_WORDS: usize = 512;
 
 /// A cache that has the only copy of a word.
 #[derive(Clone, Copy)]
@@ -119,9 +137,6 @@ impl Cells {
         *self.digest.0.get_mut() = 0;
         self.length = length;
         self.states.truncate(length);
-        if length > self.words.len() {
-            self.words.resize(length, 0);
-        }
     }
 
     /// Must come before any change to the words up to `end`.
@@ -136,7 +151,18 @@ impl Cells {
     #[cold]
     fn grow(&mut self, end: usize) {
         let end = end.next_multiple_of(GROWTH_WORDS).min(self.length);
-        self.states.resize(end, UNDEFINED);
+        self.extend(end, UNDEFINED);
+    }
+
+    fn extend(&mut self, end: usize, state: u8) {
+        // For a longer fill, the C library uses an instruction that is slow to start.
+        const STEP: usize = 2048;
+        while self.states.len() < end {
+            self.states.resize(end.min(self.states.len() + STEP), state);
+        }
+        if self.words.len() < end {
+            self.words.resize(end, 0);
+        }
     }
 
     fn details_mut(&mut self, range: Range<usize>) -> &mut [[u32; 2]] {
@@ -206,11 +232,11 @@ impl Cells {
     }
 
     #[inline(always)]
-    pub fn set_row(&mut self, index: usize, row: &Row) {
-        let range = index..index + ROW_WORDS;
+    pub fn set_words<const N: usize>(&mut self, index: usize, words: &[u32; N]) {
+        let range = index..index + N;
         self.open(range.end);
         self.states[range.clone()].fill(PLAIN);
-        self.words[range].copy_from_slice(row);
+        self.words[range].copy_from_slice(words);
     }
 
     /// Makes the words from `index` on plain, for the caller to fill.
@@ -219,11 +245,9 @@ impl Cells {
         self.open(index);
         let known = end.min(self.states.len());
         self.states[index..known].fill(PLAIN);
-        while self.states.len() < end {
-            let length = end.min(self.states.len() + GROWTH_WORDS);
-            self.states.resize(length, PLAIN);
-        }
-        &mut self.words[..self.length][index..end]
+        assert!(end <= self.length);
+        self.extend(end, PLAIN);
+        &mut self.words[index..end]
     }
 
     /// Makes plain words the inputs from `first` on.
@@ -243,7 +267,7 @@ impl Cells {
     pub fn copy_fixed(&mut self, index: usize, source: &Cells, from: usize, count: usize) {
         let states = source.states.get(from..from + count);
         let Some(states) = states.filter(|_| !source.has_residents) else {
-            return self.copy_by_word(index, source, from, count);
+            return self.copy_unusual(index, source, from, count);
         };
         self.open(index + count);
         self.states[index..index + count].copy_from_slice(states);
@@ -262,35 +286,44 @@ impl Cells {
         }
     }
 
+    /// For a source with words in a cache, or that ends early.
     #[inline(never)]
-    fn copy_by_word(&mut self, index: usize, source: &Cells, from: usize, count: usize) {
-        for offset in 0..count {
-            self.set(index + offset, source.get(from + offset));
+    fn copy_unusual(&mut self, index: usize, source: &Cells, from: usize, count: usize) {
+        self.open(index + count);
+        let states = source.states.get(from..).unwrap_or_default();
+        let known = count.min(states.len());
+        let (copied, rest) = self.states[index..index + count].split_at_mut(known);
+        rest.fill(UNDEFINED);
+        if known != 0 {
+            for (own, state) in copied.iter_mut().zip(states) {
+                *own = state & STATE;
+            }
+            self.words[index..index + known].copy_from_slice(&source.words[from..from + known]);
+            self.copy_details(index, source, from, known);
         }
     }
 
     pub fn copy(&mut self, index: usize, source: &Cells, from: usize, count: usize) {
         // Each step stays in the host's first cache.
-        const STEP: usize = GROWTH_WORDS / 2;
+        const STEP: usize = 512;
         for done in (0..count).step_by(STEP) {
             let count = STEP.min(count - done);
             self.copy_fixed(index + done, source, from + done, count);
         }
     }
 
-    /// Both must be the start of a row.
+    /// Copies `N` words. Both must be a multiple of that.
     #[inline(always)]
-    pub fn copy_row_within(&mut self, index: usize, from: usize) {
-        #[inline(always)]
-        fn copy<T: Copy>(all: &mut [T], index: usize, from: usize) {
-            let rows = all.as_chunks_mut::<ROW_WORDS>().0;
-            rows[index / ROW_WORDS] = rows[from / ROW_WORDS];
+    pub fn copy_within<const N: usize>(&mut self, index: usize, from: usize) {
+        self.open(index.max(from) + N);
+        let states = self.states.as_chunks_mut::<N>().0;
+        states[index / N] = states[from / N];
+        let rows = self.words.as_chunks_mut::<ROW_WORDS>().0;
+        for row in 0..N / ROW_WORDS {
+            rows[index / ROW_WORDS + row] = rows[from / ROW_WORDS + row];
         }
-        self.open(index.max(from) + ROW_WORDS);
-        copy(&mut self.states, index, from);
-        copy(&mut self.words, index, from);
         if self.has_details {
-            self.copy_details_within(index, from, ROW_WORDS);
+            self.copy_details_within(index, from, N);
         }
     }
 
@@ -302,16 +335,41 @@ impl Cells {
         }
     }
 
+    /// Copies between some registers and a block that has each lane's words
+    /// side by side.
+    #[inline(never)]
+    pub fn copy_lanes(&mut self, index: usize, source: &Cells, from: usize, shape: Transposition) {
+        let Transposition {
+            dwords,
+            pitch,
+            is_to_rows,
+        } = shape;
+        for in_rows in (0..pitch).step_by(ROW_WORDS) {
+            let in_block = in_rows * dwords;
+            let (index, from) = match is_to_rows {
+                true => (index + in_rows, from + in_block),
+                false => (index + in_block, from + in_rows),
+            };
+            match dwords {
+                2 => self.copy_transposed::<2>(index, source, from, shape),
+                3 => self.copy_transposed::<3>(index, source, from, shape),
+                _ => self.copy_transposed::<4>(index, source, from, shape),
+            }
+        }
+    }
+
     /// Copies between `K` rows that lie `pitch` words apart and a block that has each lane's `K`
-    /// words side by side. Returns false, having done nothing, if the source is not all there.
-    pub fn copy_transposed<const K: usize>(
+    /// words side by side.
+    fn copy_transposed<const K: usize>(
         &mut self,
         index: usize,
         source: &Cells,
         from: usize,
         transposition: Transposition,
-    ) -> bool {
-        let Transposition { pitch, is_to_rows } = transposition;
+    ) {
+        let Transposition {
+            pitch, is_to_rows, ..
+        } = transposition;
         let (block, rows) = (K * ROW_WORDS, (K - 1) * pitch + ROW_WORDS);
         let to = index..index + if is_to_rows { rows } else { block };
         let from = from..from + if is_to_rows { block } else { rows };
@@ -320,7 +378,15 @@ impl Cells {
             || source.has_residents
             || has_details && from.end > source.details.len()
         {
-            return false;
+            for (row, lane) in (0..K).flat_map(|row| (0..ROW_WORDS).map(move |lane| (row, lane))) {
+                let in_rows = row * pitch + lane;
+                let in_block = lane * K + row;
+                match is_to_rows {
+                    true => self.set(to.start + in_rows, source.get(from.start + in_block)),
+                    false => self.set(to.start + in_block, source.get(from.start + in_rows)),
+                }
+            }
+            return;
         }
         self.open(to.end);
         transposition.apply::<_, K>(&mut self.words[to.clone()], &source.words[from.clone()]);
@@ -333,7 +399,6 @@ impl Cells {
         if has_details {
             transposition.apply::<_, K>(self.details_mut(to), &source.details[from]);
         }
-        true
     }
 
     /// Whether the words from `index` on are, for all inputs, those of `other` from `from` on.
@@ -374,6 +439,9 @@ impl Cells {
                     bits: u32::MAX,
                 });
         };
+        if found == expected {
+            return Some(PlainDifference::default());
+        }
         let wrong_bits = || {
             found
                 .iter()
@@ -387,6 +455,7 @@ impl Cells {
         })
     }
 
+    #[inline(always)]
     pub fn keep_in(&mut self, cache: Residence, index: usize) {
         self.open(index + 1);
         self.has_residents = true;
@@ -413,15 +482,17 @@ impl Cells {
         self.open(0);
         let mut left = 0;
         for state in &mut self.states {
-            if *state & cache as u8 != 0 {
-                *state = change(*state);
-            }
+            *state = match *state & cache as u8 {
+                0 => *state,
+                _ => change(*state),
+            };
             left |= *state & !STATE;
         }
         self.has_residents = left != 0;
     }
 }
 
+#[derive(Default)]
 pub(crate) struct PlainDifference {
     /// How far in the first word that differs is.
     pub first: usize,
@@ -430,9 +501,12 @@ pub(crate) struct PlainDifference {
     pub bits: u32,
 }
 
-/// Which way [`Cells::copy_transposed`] goes.
+/// What [`Cells::copy_lanes`] moves, and which way.
 #[derive(Clone, Copy)]
 pub(crate) struct Transposition {
+    /// From 2 to 4.
+    pub dwords: usize,
+    /// The lanes of a register.
     pub pitch: usize,
     pub is_to_rows: bool,
 }

@@ -42,16 +42,17 @@ fn bulk_changes_agree_with_a_list_of_values() {
                 }
                 3 => {
                     let [at, from] = [at, from].map(|it| it - it % ROW_WORDS);
-                    own.copy_row_within(at, from);
+                    own.copy_within::<ROW_WORDS>(at, from);
                     list.copy_within(from..from + ROW_WORDS, at);
                 }
                 _ => {
                     let transposition = Transposition {
+                        dwords: 2,
                         pitch: 64,
                         is_to_rows: word & 1 == 1,
                     };
-                    let is_done = own.copy_transposed::<2>(at, other, from, transposition);
-                    for in_block in (0..64).filter(|_| is_done) {
+                    own.copy_transposed::<2>(at, other, from, transposition);
+                    for in_block in 0..64 {
                         let in_rows = in_block % 2 * 64 + in_block / 2;
                         match transposition.is_to_rows {
                             true => list[at + in_rows] = other_list[from + in_block],

@@ -48,7 +48,7 @@ pub use hardware::{Counts, Coverage, Gap};
 pub use lint::{Waste, suspect_waste};
 pub use profile::{Cost, Loop, Profile, Work};
 pub use program::{Hazard, Program, ProgramError};
-pub use report::{Proof, Report, explore, prove, verify};
+pub use report::{Proof, Report, explore, prove, run_cases, verify};
 pub use space::{Options, Shard};
 pub use trace::{Omission, Step, Write};
 pub use verdict::{

@@ -1,11 +1,12 @@
 //! Explores one handler, and explains what that finds.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use crate::case::{Case, CaseError};
 use crate::explain::{Failure, failures};
 use crate::explore::{Claim, Depth, Driver, Examiner, Examples, Part, Progress, Unproved};
-use crate::fault::{Item, Unmodelled};
+use crate::fault::{Effort, Item, Unmodelled};
 use crate::hardware::Coverage;
 use crate::program::Program;
 use crate::space::{Options, Space};
@@ -29,6 +30,8 @@ pub struct Report {
     pub(crate) finished: Coverage,
     /// Everything that was wrong, with the bits that ever were.
     pub(crate) wrong_bits: BTreeMap<Item, u32>,
+    /// What the failures are made from.
+    pub(crate) examples: Arc<Examples>,
 }
 
 /// What [`prove`] adds to a report.
@@ -50,6 +53,13 @@ impl Report {
         let has_no_gaps = self.proof.as_ref().is_some_and(|it| it.gaps.is_empty());
         is_whole && has_run && has_no_gaps && self.unmodelled.is_none()
     }
+
+    /// Makes the failures afresh. `program` and `model` must be those of the run.
+    pub fn explain(&mut self, program: &Program, model: &Model, effort: Effort) {
+        self.failures = failures(program, model, &self.examples, effort, None, &|_, _, _| {
+            true
+        });
+    }
 }
 
 /// Runs a handler's cases on rayon's current thread pool, and reports each cause once.
@@ -63,18 +73,21 @@ pub fn explore(
     depth: Depth,
     progress: &(dyn Fn(u64, u64) + Sync),
 ) -> Result<Report, CaseError> {
-    let (report, examples) = examine(program, model, options, depth, &(), progress)?;
-    Ok(Report {
-        failures: failures(
-            program,
-            model,
-            examples,
-            options.effort,
-            None,
-            &|_, _, _| true,
-        ),
-        ..report
-    })
+    let mut report = run_cases(program, model, options, depth, progress)?;
+    report.explain(program, model, options.effort);
+    Ok(report)
+}
+
+/// The first half of [`explore`]. The report lists no failures until [`Report::explain`], and can
+/// serve [`judge`](crate::judge()) without.
+pub fn run_cases(
+    program: &Program,
+    model: &Model,
+    options: &Options,
+    depth: Depth,
+    progress: &(dyn Fn(u64, u64) + Sync),
+) -> Result<Report, CaseError> {
+    examine(program, model, options, depth, &(), progress)
 }
 
 /// [`explore`] with drawn cases.
@@ -98,7 +111,7 @@ pub fn prove(
     explore(program, model, options, Depth::Prove, progress)
 }
 
-/// A report with no failures yet, and the failing cases to make them from.
+/// A report with no failures yet.
 pub(crate) fn examine(
     program: &Program,
     model: &Model,
@@ -106,7 +119,7 @@ pub(crate) fn examine(
     depth: Depth,
     examiner: &dyn Examiner,
     progress: &Progress,
-) -> Result<(Report, Examples), CaseError> {
+) -> Result<Report, CaseError> {
     Case::default().validate(program.family, model)?;
     let space = Space::new(program, model, options);
     let mut driver = Driver::new(program, &space, options, examiner, progress);
@@ -120,7 +133,7 @@ pub(crate) fn examine(
     found
         .gaps
         .sort_by_key(|gap| (std::cmp::Reverse(gap.shapes), gap.site));
-    let report = Report {
+    Ok(Report {
         parts,
         failures: Vec::new(),
         coverage: found.coverage,
@@ -131,6 +144,6 @@ pub(crate) fn examine(
         }),
         finished: found.finished,
         wrong_bits: found.wrong_bits,
-    };
-    Ok((report, found.examples))
+        examples: Arc::new(found.examples),
+    })
 }

@@ -13,7 +13,7 @@ use cwsr::report::diagnostic::Diagnostic;
 use cwsr::report::paths::Paths;
 use cwsr::report::series::{Review, Step};
 use cwsr::report::whole::Report;
-use cwsr::review::{self, Comparison, Runner, Series, Settings, Switches, Walk};
+use cwsr::review::{self, Comparison, Purpose, Runner, Series, Settings, Switches, Walk};
 use cwsr::status::Status;
 use cwsr::style::printable;
 use cwsr_emulator::{Depth, Options};
@@ -110,12 +110,13 @@ fn review(
     };
     let mut steps = Vec::new();
     if series.steps.len() > 1 {
+        judge.runner.purpose = Purpose::Step;
         let mut walk = Walk::new(&series, &selection);
         for step in &series.steps {
             steps.push(judge.step(&series, step, &mut walk, log)?);
         }
     }
-    judge.runner.compares_behaviour = true;
+    judge.runner.purpose = Purpose::Review;
     let mut whole = judge.report(&series.name, &comparison)?;
     judge.cases.save_failures(&mut whole, None);
     if let [only] = &series.steps[..] {

@@ -1,10 +1,12 @@
 //! One run of the emulator, on a handler alone or against older code.
 
 use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 
 use anyhow::{Result, anyhow};
 use cwsr_emulator::{
     CaseError, Change, Depth, Doubt, Effort, Failure, Gap, Model, Options, Part, Report, Site,
+    Verdict, judge, run_cases,
 };
 
 use super::switches::{Switch, Switches};
@@ -28,10 +30,31 @@ pub struct Settings {
     pub second_level: Option<SecondLevelFile>,
 }
 
-/// It remembers each run, so that the result of one step of a series is the base of the next.
+/// It remembers each run, so that the result of one step of a series is the base of the next, and
+/// the last step's cases also serve the verdict on the whole.
 pub(super) struct Explorer<'a> {
     pub settings: &'a Settings,
-    reports: HashMap<String, Report>,
+    reports: HashMap<Run, Known>,
+    /// The latest for each setup, with the digest of the code that it is on.
+    verdicts: HashMap<Setup, (String, Verdict)>,
+    /// Whether a verdict may be wanted again, against other code.
+    pub keeps_verdicts: bool,
+}
+
+/// All beside the code that decides which cases run, and what they give.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Setup(String);
+
+#[derive(PartialEq, Eq, Hash)]
+struct Run {
+    digest: String,
+    setup: Setup,
+}
+
+struct Known {
+    report: Report,
+    /// That with which its failures were made, if they were.
+    effort: Option<Effort>,
 }
 
 /// The two sides of a trial.
@@ -72,6 +95,8 @@ impl<'a> Explorer<'a> {
         Explorer {
             settings,
             reports: HashMap::new(),
+            verdicts: HashMap::new(),
+            keeps_verdicts: false,
         }
     }
 
@@ -85,28 +110,7 @@ impl<'a> Explorer<'a> {
         };
         let mut outcome = Outcome::default();
         if let Some(old) = sides.old {
-            let before = self.explore(old, &plan.for_old_code(old), progress)?;
-            let Plan {
-                model,
-                options,
-                depth,
-                ..
-            } = plan;
-            let verdict = cwsr_emulator::judge(
-                &old.program,
-                &before,
-                &sides.new.program,
-                model,
-                options,
-                *depth,
-                progress,
-            );
-            let verdict = verdict.map_err(blame_option)?;
-            let next = plan.for_old_code(sides.new);
-            if next.options.dynamic == options.dynamic {
-                self.reports
-                    .insert(next.key(sides.new), verdict.report.clone());
-            }
+            let (before, verdict) = self.judge(old, sides.new, plan, progress)?;
             outcome.report = verdict.report;
             let failures = outcome.report.failures.drain(..).zip(verdict.changes);
             outcome.findings.extend(failures.map(|(failure, change)| {
@@ -133,7 +137,7 @@ impl<'a> Explorer<'a> {
             outcome.unreached = verdict.unreached;
             outcome.before = Some(before);
         } else {
-            outcome.report = self.explore(sides.new, plan, progress)?;
+            outcome.report = self.explore(sides.new, plan, true, progress)?;
             for failure in outcome.report.failures.drain(..) {
                 let age = (sides.age_of)(&failure);
                 outcome.findings.push(found(failure, age));
@@ -144,20 +148,79 @@ impl<'a> Explorer<'a> {
         Ok(outcome)
     }
 
-    fn explore(&mut self, code: &Decoded, plan: &Plan, progress: Progress) -> Result<Report> {
-        let key = plan.key(code);
-        if !self.reports.contains_key(&key) {
-            let report = cwsr_emulator::explore(
-                &code.program,
-                &plan.model,
-                &plan.options,
+    /// The report on the old code, and the verdict on the new.
+    fn judge(
+        &mut self,
+        old: &Decoded,
+        new: &Decoded,
+        plan: &Plan,
+        progress: Progress,
+    ) -> Result<(Report, Verdict)> {
+        let Plan { model, options, .. } = plan;
+        let old_plan = plan.for_old_code(old);
+        let mut before = self.explore(old, &old_plan, options.lists_known, progress)?;
+        let Run { digest, setup } = plan.run_of(new);
+        let earlier = self.verdicts.remove(&setup).filter(|it| it.0 == digest);
+        let again = earlier.and_then(|(_, earlier)| {
+            earlier.against(&old.program, &before, &new.program, model, options)
+        });
+        let mut verdict = match again {
+            Some(verdict) => verdict,
+            None => judge(
+                &old.program,
+                &before,
+                &new.program,
+                model,
+                options,
                 plan.depth,
                 progress,
-            );
-            self.reports
-                .insert(key.clone(), report.map_err(blame_option)?);
+            )
+            .map_err(blame_option)?,
+        };
+        if before.failures.is_empty() && verdict.may_fix(&before, &new.program, model) {
+            before = self.explore(old, &old_plan, true, progress)?;
+            verdict.find_fixed(&old.program, &before, &new.program, model);
         }
-        Ok(self.reports[&key].clone())
+
+        let next = plan.for_old_code(new);
+        if next.options.dynamic == options.dynamic {
+            let mut report = verdict.report.clone();
+            report.failures.clear();
+            let known = Known {
+                report,
+                effort: None,
+            };
+            self.reports.insert(next.run_of(new), known);
+        }
+        if self.keeps_verdicts {
+            self.verdicts.insert(setup, (digest, verdict.clone()));
+        }
+        Ok((before, verdict))
+    }
+
+    fn explore(
+        &mut self,
+        code: &Decoded,
+        plan: &Plan,
+        explains: bool,
+        progress: Progress,
+    ) -> Result<Report> {
+        let Plan { model, options, .. } = plan;
+        let known = match self.reports.entry(plan.run_of(code)) {
+            Entry::Occupied(entry) => entry.into_mut(),
+            Entry::Vacant(entry) => {
+                let report = run_cases(&code.program, model, options, plan.depth, progress);
+                entry.insert(Known {
+                    report: report.map_err(blame_option)?,
+                    effort: None,
+                })
+            }
+        };
+        if explains && known.effort != Some(options.effort) {
+            known.report.explain(&code.program, model, options.effort);
+            known.effort = Some(options.effort);
+        }
+        Ok(known.report.clone())
     }
 
     /// What a run has left unchecked. Where there is old code, the emulator's verdict says most of it.
@@ -220,21 +283,21 @@ impl Sides<'_> {
 }
 
 impl Plan {
-    /// Equal for two runs that give the same report.
-    fn key(&self, code: &Decoded) -> String {
+    fn run_of(&self, code: &Decoded) -> Run {
         let handler = &code.handler;
-        let Plan {
-            model,
-            options,
-            depth,
-            ..
-        } = self;
-        format!(
-            "{} {} {:?} {model:?} {options:?} {depth:?}",
-            handler.array,
-            handler.digest(),
-            handler.limit_bytes
-        )
+        // These only say what is made of the cases.
+        let mut options = self.options.clone();
+        options.effort = Effort::Trace;
+        options.checks_changes = false;
+        options.lists_known = false;
+        let setup = format!(
+            "{} {:?} {:?} {options:?} {:?}",
+            handler.array, handler.limit_bytes, self.model, self.depth
+        );
+        Run {
+            digest: handler.digest(),
+            setup: Setup(setup),
+        }
     }
 
     fn for_old_code(&self, old: &Decoded) -> Plan {

@@ -14,17 +14,27 @@ use crate::input::log::Log;
 /// A comparison of behaviour gets one case in this many.
 const SHARE: u64 = 10;
 
+/// What a trial is for, which decides how much it says beside what is new, worse or fixed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    /// It also lists the findings that were already there.
+    Gate,
+    /// One step of a series. A review of the whole follows.
+    Step,
+    /// As a gate, and it says how the two sides differ in what they do and cost.
+    Review,
+}
+
 pub struct Runner<'a> {
     explorer: Explorer<'a>,
-    /// Whether a trial also says how the two sides differ in what they do and cost.
-    pub compares_behaviour: bool,
+    pub purpose: Purpose,
 }
 
 impl<'a> Runner<'a> {
     pub fn new(settings: &'a Settings) -> Runner<'a> {
         Runner {
             explorer: Explorer::new(settings),
-            compares_behaviour: false,
+            purpose: Purpose::Gate,
         }
     }
 
@@ -61,6 +71,10 @@ impl<'a> Runner<'a> {
             depth: settings.depth,
             old_effort: settings.options.effort.min(Effort::Search),
         };
+        let is_step = self.purpose == Purpose::Step;
+        self.explorer.keeps_verdicts = is_step;
+        // What a finding depends on is told by the switches under which it is listed.
+        plan.options.lists_known = !is_step || matches!(settings.switches, Switches::All(_));
         if is_unchanged {
             plan.options.effort = plan.old_effort;
         }
@@ -92,7 +106,7 @@ impl<'a> Runner<'a> {
         if is_unchanged {
             outcome.doubts.clear();
         }
-        let behaviour = match sides.old.filter(|_| self.compares_behaviour) {
+        let behaviour = match sides.old.filter(|_| self.purpose == Purpose::Review) {
             Some(old) => Some(compare(old, &new, &plan)?),
             None => None,
         };

@@ -117,6 +117,7 @@ impl Turning {
         let mut guessed = Vec::new();
         for switch in self.turned.clone() {
             let mut plan = plan.with(switch, Depth::Sample);
+            plan.options.lists_known = false;
             let cases = plan.options.cases;
             plan.options.cases = cases
                 .div_ceil(SHARE)

@@ -3,11 +3,13 @@
 //! Unless a case asks for a pattern that repeats words, no two of its words are equal, so a word
 //! in the wrong place says where it came from.
 
-use multiversion::multiversion;
+use std::ops::Range;
+
 use serde::{Deserialize, Serialize};
 
 use super::text::Hex;
 use crate::family::Allocation;
+use crate::value::{Cells, Formula, GOLDEN, GOLDEN_INVERSE, unscramble};
 use crate::vocabulary::{Origin, Place, Slot, mix};
 
 /// What [`Values::noise`] is drawn for, beyond the hardware registers.
@@ -25,10 +27,6 @@ pub(crate) mod purpose {
     /// Plus the number of an [`Unknown`](crate::vocabulary::Unknown).
     pub const UNKNOWN: u32 = 0x600;
 }
-
-/// Odd, so that multiplying by it can be undone.
-const STEP: u32 = 0x9E37_79B1;
-const STEP_INVERSE: u32 = 0x0E8B_2F51;
 
 const SCALARS: u32 = 1 << 16;
 const LDS: u32 = 1 << 17;
@@ -99,12 +97,16 @@ impl<'a> Values<'a> {
         mix(u64::from(seed) << 32 | u64::from(run << 26 | (wave as u32) << 20 | purpose))
     }
 
-    fn linear(&self, id: u32) -> u32 {
-        id.wrapping_mul(STEP).wrapping_add(self.key)
+    /// The distinct words from an id on.
+    fn formula(&self, id: u32) -> Formula {
+        Formula {
+            is_scrambled: self.pattern != Pattern::Linear,
+            ..Formula::even(self.key, GOLDEN).skip(id as usize)
+        }
     }
 
     fn distinct(&self, id: u32) -> u32 {
-        scramble(self.linear(id))
+        self.formula(id).word(0)
     }
 
     fn chosen(&self, noise: u32) -> u32 {
@@ -114,8 +116,7 @@ impl<'a> Values<'a> {
     fn word(&self, id: u32) -> u32 {
         let (distinct, chosen) = (|id| self.distinct(id), |noise| self.chosen(noise));
         match self.pattern {
-            Pattern::Linear => self.linear(id),
-            Pattern::Distinct => distinct(id),
+            Pattern::Linear | Pattern::Distinct => distinct(id),
             Pattern::Uniform => self.words[0].0,
             Pattern::Sprinkled if distinct(id) & 1 == 0 => chosen(distinct(id)),
             Pattern::Sprinkled => distinct(id),
@@ -134,7 +135,7 @@ impl<'a> Values<'a> {
         } else {
             unscramble(value)
         };
-        let id = linear.wrapping_sub(self.key).wrapping_mul(STEP_INVERSE);
+        let id = linear.wrapping_sub(self.key).wrapping_mul(GOLDEN_INVERSE);
         let (run, wave, index) = (id >> 26, (id >> 20 & 63) as usize, id & 0xF_FFFF);
         let latest = *runs
             .get(wave)
@@ -177,54 +178,49 @@ impl<'a> Series<'a> {
     }
 
     /// Gives what [`Values::word`] would, many at a time.
-    pub fn fill(self, words: &mut [u32]) {
+    pub fn write(self, words: &mut [u32]) {
         let values = self.values;
         match values.pattern {
-            Pattern::Linear | Pattern::Distinct => fill_distinct(
-                words,
-                values.linear(self.first),
-                values.pattern == Pattern::Distinct,
-            ),
+            Pattern::Linear | Pattern::Distinct => values.formula(self.first).write(words),
             Pattern::Uniform => words.fill(values.words[0].0),
-            Pattern::Sprinkled => {
-                fill_distinct(words, values.linear(self.first), true);
-                for word in words.iter_mut().filter(|word| **word & 1 == 0) {
-                    *word = values.chosen(*word);
-                }
-            }
-            Pattern::Rows => {
-                let (head, rest) =
-                    words.split_at_mut(words.len().min(self.first.wrapping_neg() as usize % 32));
-                let mut id = self.first;
-                for run in std::iter::once(head).chain(rest.chunks_mut(32)) {
-                    match values.distinct(id & !63) {
-                        row if row & 3 == 0 => fill_distinct(run, values.linear(id), true),
-                        row if row & 3 == 1 => fill_distinct(run, values.linear(id & 31), true),
-                        row => run.fill(values.chosen(row)),
-                    }
-                    id += run.len() as u32;
+            _ => {
+                for (word, id) in words.iter_mut().zip(self.first..) {
+                    *word = values.word(id);
                 }
             }
         }
     }
-}
 
-#[inline(always)]
-fn scramble(word: u32) -> u32 {
-    let word = (word ^ word >> 16).wrapping_mul(STEP);
-    word ^ word >> 16
-}
-
-fn unscramble(word: u32) -> u32 {
-    let word = (word ^ word >> 16).wrapping_mul(STEP_INVERSE);
-    word ^ word >> 16
-}
-
-#[multiversion(targets("x86_64+avx2"))]
-fn fill_distinct(words: &mut [u32], mut linear: u32, scrambles: bool) {
-    for word in words {
-        *word = if scrambles { scramble(linear) } else { linear };
-        linear = linear.wrapping_add(STEP);
+    /// The same for some words of a register file or of LDS.
+    pub fn fill(self, cells: &mut Cells, range: Range<usize>) {
+        let values = self.values;
+        let all = |word| Formula::even(word, 0);
+        match values.pattern {
+            Pattern::Linear | Pattern::Distinct => cells.fill(range, values.formula(self.first)),
+            Pattern::Uniform => cells.fill(range, all(values.words[0].0)),
+            Pattern::Sprinkled => {
+                let mut words = vec![0; range.len()];
+                values.formula(self.first).write(&mut words);
+                for word in words.iter_mut().filter(|word| **word & 1 == 0) {
+                    *word = values.chosen(*word);
+                }
+                cells.set_words(range.start, &words);
+            }
+            Pattern::Rows => {
+                let mut start = range.start;
+                while start < range.end {
+                    let id = self.first + (start - range.start) as u32;
+                    let end = range.end.min(start + 32 - id as usize % 32);
+                    let formula = match values.distinct(id & !63) {
+                        row if row & 3 == 0 => values.formula(id),
+                        row if row & 3 == 1 => values.formula(id & 31),
+                        row => all(values.chosen(row)),
+                    };
+                    cells.fill(start..end, formula);
+                    start = end;
+                }
+            }
+        }
     }
 }
 
@@ -243,7 +239,7 @@ mod tests {
             let values = Values::new(7, pattern, &[]);
             let name = |series: Series, index: usize| {
                 let mut words = [0; 512];
-                series.fill(&mut words);
+                series.write(&mut words);
                 let origin = values.identify(words[index], allocation, &[1, 2])?;
                 Some((origin.place, origin.is_outdated))
             };
@@ -275,8 +271,12 @@ mod tests {
         for pattern in [Pattern::Distinct, Pattern::Sprinkled, Pattern::Rows] {
             let values = Values::new(7, pattern, &chosen);
             for (start, length) in [(0, 4096), (5, 3), (45, 700)] {
-                let (series, mut words) = (values.series(1, 2).lds(start), vec![0; length]);
-                series.fill(&mut words);
+                let series = values.series(1, 2).lds(start);
+                let mut cells = Cells::default();
+                cells.reset(start + length);
+                series.fill(&mut cells, start..start + length);
+                let mut words = vec![0; length];
+                cells.read_plain(start, &mut words).unwrap();
                 let expected = (series.first..).take(length).map(|id| values.word(id));
                 assert_eq!(words, Vec::from_iter(expected), "{pattern:?}");
             }
@@ -288,7 +288,7 @@ mod tests {
         let mut words = [0; 4096];
         Values::new(7, Pattern::Distinct, &[])
             .series(0, 1)
-            .fill(&mut words);
+            .write(&mut words);
         assert!(
             words
                 .windows(3)

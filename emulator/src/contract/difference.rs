@@ -60,6 +60,9 @@ pub(super) fn in_cells(
     for register in range.start / register_words..range.end.div_ceil(register_words) {
         let first = range.start.max(register * register_words);
         let words = first..range.end.min((register + 1) * register_words);
+        if are_copies(&words) {
+            continue;
+        }
         match found.plain_difference(offset + first, expected, first, words.len()) {
             Some(difference) if difference.words != 0 => {
                 let damage = Damage {
@@ -69,10 +72,8 @@ pub(super) fn in_cells(
                 let index = first + difference.first;
                 stretches.add(register, index, both(index), damage);
             }
-            None if !are_copies(&words) => {
-                words.for_each(|index| stretches.compare(register, index, both(index)));
-            }
-            _ => {}
+            Some(_) => {}
+            None => words.for_each(|index| stretches.compare(register, index, both(index))),
         }
     }
     stretches.all

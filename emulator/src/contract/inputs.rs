@@ -56,20 +56,21 @@ impl<'a> Inputs<'a> {
     /// Overwrites the pinned ones among the inputs from `first` on.
     #[inline]
     pub(super) fn pin(&self, first: Input, words: &mut [u32]) {
-        if !self.pins.is_empty() {
-            self.apply_pins(first, words);
+        for (offset, word) in self.pins_among(first, words.len()) {
+            words[offset] = word;
         }
     }
 
-    fn apply_pins(&self, first: Input, words: &mut [u32]) {
+    /// The pins of `count` inputs from `first` on, each with its distance from that.
+    #[inline(always)]
+    fn pins_among(&self, first: Input, count: usize) -> impl Iterator<Item = (usize, u32)> {
         let end = Input {
-            index: first.index + words.len() as u32,
+            index: first.index + count as u32,
             ..first
         };
         let from_first = &self.pins[self.pins.partition_point(|pin| pin.0 < first)..];
-        for (input, word) in from_first.iter().take_while(|pin| pin.0 < end) {
-            words[(input.index - first.index) as usize] = *word;
-        }
+        let pins = from_first.iter().take_while(move |pin| pin.0 < end);
+        pins.map(move |(input, word)| ((input.index - first.index) as usize, *word))
     }
 
     pub(super) fn word(&self, input: Input, drawn: u32) -> Value {
@@ -89,9 +90,10 @@ impl<'a> Inputs<'a> {
         first: Input,
         series: Series,
     ) {
-        let words = cells.plain_mut(range.start, range.len());
-        series.fill(words);
-        self.pin(first, words);
+        series.fill(cells, range.clone());
+        for (offset, word) in self.pins_among(first, range.len()) {
+            cells.set(range.start + offset, word.into());
+        }
         if self.is_followed && !range.is_empty() {
             cells.declare_inputs(range, first);
         }

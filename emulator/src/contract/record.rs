@@ -246,11 +246,9 @@ impl Checker<'_> {
         let state = &self.account().state;
         let start = layout.sgprs_bytes as usize / 4;
         let numbered = usize::from(state.allocation.named_sgprs().min(Slot::VCC.0));
-        if reader
-            .cells
-            .plain(start, numbered)
-            .is_none_or(|words| Some(words) != state.scalars.plain(numbered))
-        {
+        let words = &mut [0; Slot::COUNT][..numbered];
+        let is_plain = reader.cells.read_plain(start, words).is_some();
+        if !is_plain || state.scalars.plain(numbered) != Some(words) {
             let stretches = difference::in_registers(0..numbered, |index| {
                 let slot = Slot(index as u8);
                 let expected = state.scalars.get(Slot(index as u8));

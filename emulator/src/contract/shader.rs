@@ -154,7 +154,7 @@ impl ShaderState {
         );
 
         let mut scalars = [0; Slot::COUNT];
-        series.scalars().fill(&mut scalars);
+        series.scalars().write(&mut scalars);
         if fields != Fields::Mixed {
             let named = [
                 Slot::VCC,

@@ -28,7 +28,7 @@ const MAX_DEFAULT_RUNS: usize = 3;
 pub(crate) fn failures(
     program: &Program,
     model: &Model,
-    examples: Examples,
+    examples: &Examples,
     effort: Effort,
     old: Option<&Program>,
     keeps: &Keeps,

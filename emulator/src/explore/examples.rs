@@ -67,13 +67,14 @@ impl Symptom {
 }
 
 /// The smallest case that shows a signature.
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Example {
     pub rank: Rank,
     pub case: Case,
     pub fault: Fault,
 }
 
-#[derive(Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Examples {
     pub smallest: BTreeMap<Signature, Example>,
     /// How many cases had each set of signatures.

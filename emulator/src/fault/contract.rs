@@ -3,7 +3,7 @@
 use super::item::{Concern, Item};
 use crate::vocabulary::{BarrierCounts, BarrierId, Check, Origin, Place, Request, Slot, Word};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum ContractFault {
     Breach(Duty),
     WrongWord {
@@ -98,7 +98,7 @@ pub(crate) enum ContractFault {
 }
 
 /// A word that is not what it should be.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Mismatch {
     pub found: Word,
     pub expected: u32,
@@ -107,7 +107,7 @@ pub(crate) struct Mismatch {
 }
 
 /// A rule that is either kept or broken, with nothing more to tell.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Duty {
     AwaitLoads,
     KeepFetchSetting,
@@ -133,14 +133,14 @@ pub(crate) enum Duty {
     ReportHalt,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Departure {
     Return,
     HandOver,
 }
 
 /// What the second level takes from a ttmp.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum HandOverInput {
     Pc,
     PcAndTrapId,

@@ -3,7 +3,7 @@
 use super::item::{Concern, Item};
 use crate::vocabulary::{Check, Site, Slot, Unknown};
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum HardwareFault {
     ScalarInFlight(Slot),
     VgprInFlight(u32),
@@ -59,7 +59,7 @@ pub(crate) enum HardwareFault {
 }
 
 /// A word that a run took from what the model does not know, and that could have been any other.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct UnknownRead {
     pub source: Unknown,
     pub wave: usize,
@@ -69,7 +69,7 @@ pub(crate) struct UnknownRead {
 }
 
 /// Where an access goes that the wave may not make.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Stray {
     BeyondM0 { address: u64, limit: u64 },
     BeyondLds { address: u64, size_bytes: u32 },
@@ -78,7 +78,7 @@ pub(crate) enum Stray {
 }
 
 /// What an undefined value must not decide.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Decision {
     Address,
     Allocation,

@@ -7,7 +7,7 @@ use super::item::Item;
 use super::progress::ProgressFault;
 use crate::vocabulary::{Place, Site};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Fault {
     pub problem: Problem,
     pub wave: usize,
@@ -20,7 +20,7 @@ pub(crate) struct Fault {
     pub damage: Damage,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Problem {
     Hardware(HardwareFault),
     Contract(ContractFault),
@@ -28,7 +28,7 @@ pub(crate) enum Problem {
 }
 
 /// Another instruction that has a part in a fault.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Related {
     pub wave: usize,
     pub site: Site,
@@ -51,7 +51,7 @@ pub(crate) enum Role {
     Bypass,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Subject {
     /// What `owner` had in `from` when it last trapped should be in `to` now.
     Lost {

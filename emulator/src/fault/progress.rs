@@ -3,7 +3,7 @@
 use super::item::{Concern, Item};
 use crate::vocabulary::{BarrierCounts, BarrierId, Check, Site};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum ProgressFault {
     /// The driver puts the TMA over the handler's end.
     TooLarge {
@@ -19,7 +19,7 @@ pub(crate) enum ProgressFault {
     PollsAtTopPriority,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Blocked {
     pub wave: usize,
     /// `None` in the shader.
@@ -28,7 +28,7 @@ pub(crate) struct Blocked {
     pub has_save_request: bool,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Obstacle {
     Shader,
     Barrier(BarrierId, BarrierCounts),

@@ -6,7 +6,7 @@ use super::core::{Core, Held};
 use super::locate::Address;
 use crate::fault::{Abort, Decision};
 use crate::program::op::{Addressing, Source};
-use crate::value::{Cells, Number, ROW_WORDS, Value};
+use crate::value::{Cells, Formula, Number, ROW_WORDS, Value};
 use crate::vocabulary::{Slot, low_bits};
 
 /// A number for each of some lanes in a row.
@@ -25,28 +25,23 @@ impl Steps {
     }
 
     /// What `count` plain words hold, if they go up or down evenly.
-    #[inline(never)]
+    #[inline(always)]
     pub fn of(cells: &Cells, index: usize, count: u32, is_signed: bool) -> Option<Steps> {
-        #[inline(always)]
-        fn ends(words: &[u32]) -> Option<[u32; 3]> {
-            let step = words.get(1)?.wrapping_sub(words[0]);
-            let mut wrong = 0;
-            for at in 1..words.len() {
-                wrong |= words[at].wrapping_sub(words[at - 1]) ^ step;
-            }
-            (wrong == 0).then_some([words[0], words[words.len() - 1], step])
+        #[inline(never)]
+        fn scan(cells: &Cells, index: usize, count: usize) -> Option<Formula> {
+            let words = &mut [0; 2 * ROW_WORDS][..count];
+            cells.read_plain(index, words)?;
+            Formula::of(words)
         }
-        // With a constant length there is no loop.
-        let [first, last, step] = match count as usize {
-            ROW_WORDS => ends(cells.plain_row(index)?),
-            64 => ends(cells.plain(index, 64)?),
-            count => ends(cells.plain(index, count)?),
-        }?;
+        let count = count as usize;
+        let known = cells.even_rows(index, count.div_ceil(ROW_WORDS));
+        let formula = known.or_else(|| scan(cells, index, count))?;
         let steps = Steps {
-            first: number(first, is_signed),
-            step: (step as i32).into(),
+            first: number(formula.first, is_signed),
+            step: (formula.step as i32).into(),
         };
-        (steps.at(count - 1) == number(last, is_signed)).then_some(steps)
+        let last = number(formula.skip(count - 1).first, is_signed);
+        (steps.at(count as u32 - 1) == last).then_some(steps)
     }
 }
 

@@ -180,8 +180,8 @@ impl Core<'_> {
         }
         let transposition = Transposition {
             dwords,
-            pitch,
-            is_to_rows: !first.is_store,
+            lanes: pitch,
+            is_to_registers: !first.is_store,
         };
         let [from, to] = first.ends();
         let (source, destination) = self.cells_of(first.area, true, first.is_store);

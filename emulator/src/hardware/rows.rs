@@ -33,7 +33,7 @@ impl RowInput {
         spare: &'a mut Option<Row>,
     ) -> Option<&'a Row> {
         match *self {
-            RowInput::Words(start) => vectors.plain_row(start + first),
+            RowInput::Words(start) => vectors.plain_row(start + first, spare),
             RowInput::All(0) => Some(&[0; ROW_WORDS]),
             RowInput::All(word) => Some(spare.insert([word; ROW_WORDS])),
             RowInput::LanesBelow(half) => Some(spare.insert(row_below(half, first))),
@@ -54,7 +54,7 @@ pub(super) fn run_on_rows(
     if rows == 2 {
         for input in inputs {
             if let RowInput::Words(start) = *input {
-                vectors.plain_row(start + ROW_WORDS)?;
+                vectors.require_plain_row(start + ROW_WORDS)?;
             }
         }
     }
@@ -68,7 +68,7 @@ pub(super) fn run_on_rows(
         let c = inputs[2].row(vectors, first, &mut spare_c)?;
         mask_out |= u64::from(meaning(a, b, c, (mask_in >> first) as u32, &mut results)) << first;
         if let Some(start) = output {
-            vectors.set_words(start + first, &results);
+            vectors.set_row(start + first, &results);
         }
     }
     Some(mask_out)

@@ -94,8 +94,8 @@ impl Core<'_> {
     #[inline(always)]
     fn load_from_record(&mut self, access: &ScalarAccess, first: usize) -> u128 {
         let (scalars, cells) = (&mut self.wave.scalars, &self.wave.memory.record.cells);
-        let plain = (access.dwords > 2).then(|| cells.plain(first, access.dwords.into()));
-        if let Some(words) = plain.flatten() {
+        let words = &mut [0; 16][..access.dwords.into()];
+        if access.dwords > 2 && cells.read_plain(first, words).is_some() {
             scalars.fill(access.data, words);
         } else {
             for dword in 0..access.dwords {

@@ -13,7 +13,7 @@ use crate::program::op::{
     Access, AccessForm, Addressing, Direction, IndexedMove, Indexing, LaneOp, ScalarForm, ScalarOp,
     Source, VectorMove, VectorSource, Vgpr,
 };
-use crate::value::{Number, Plain, ROW_WORDS, Transposition, Value};
+use crate::value::{Formula, Number, Plain, ROW_WORDS, Transposition, Value};
 use crate::vocabulary::{Slot, Warning};
 
 const M0: Source = Source::register(Slot::M0, false);
@@ -133,17 +133,17 @@ impl Core<'_> {
             VectorSource::Vgpr(vgpr) => {
                 let input = self.idle_operand(*vgpr, source_offset)?;
                 let vectors = &mut self.wave.vectors;
-                match rows {
-                    1 => vectors.copy_within::<ROW_WORDS>(output, input),
-                    _ => vectors.copy_within::<{ 2 * ROW_WORDS }>(output, input),
+                vectors.copy_row_within(output, input);
+                if rows == 2 {
+                    vectors.copy_row_within(output + ROW_WORDS, input + ROW_WORDS);
                 }
             }
             VectorSource::Scalar(source) => {
-                let words = [self.wave.scalars.plain_word(source)?; ROW_WORDS];
+                let formula = Formula::even(self.wave.scalars.plain_word(source)?, 0);
                 for row in 0..rows {
                     self.wave
                         .vectors
-                        .set_words(output + row * ROW_WORDS, &words);
+                        .set_row_to(output + row * ROW_WORDS, formula);
                 }
             }
             VectorSource::LanesBelow(_) => return None,
@@ -342,7 +342,8 @@ impl Core<'_> {
         let has_vgprs = !matches!(direction, Direction::LoadToLds);
         let (vgpr, offset_bytes) = access.data[0];
         let register = self.in_bank(vgpr);
-        let words = self.full_rows()? * ROW_WORDS * dwords as usize;
+        let rows = self.full_rows()?;
+        let words = rows * ROW_WORDS * dwords as usize;
         let bytes = 4 * words as u32;
         let other = if has_vgprs {
             for dword in 1..dwords {
@@ -391,15 +392,14 @@ impl Core<'_> {
         }
         let transposition = Transposition {
             dwords: dwords as usize,
-            pitch: self.wave.size() as usize,
-            is_to_rows: !is_store,
+            lanes: self.wave.size() as usize,
+            is_to_registers: !is_store,
         };
         let (source, destination) = self.cells_of(area, has_vgprs, is_store);
-        match words {
+        match dwords {
+            1 => destination.copy_rows(to, source, from, rows),
             _ if is_transposed => destination.copy_lanes(to, source, from, transposition),
-            ROW_WORDS => destination.copy_fixed(to, source, from, ROW_WORDS),
-            64 => destination.copy_fixed(to, source, from, 64),
-            _ => destination.copy_fixed(to, source, from, words),
+            _ => destination.copy(to, source, from, words),
         }
         Some(())
     }

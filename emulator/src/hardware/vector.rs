@@ -7,7 +7,7 @@ use crate::fault::{Abort, Decision};
 use crate::program::op::{
     Destination, Half, Indexing, LaneOp, Shuffle, Source, VectorMove, VectorSource, Vgpr,
 };
-use crate::value::{Cells, Number, ROW_WORDS, Value};
+use crate::value::{Cells, Formula, Number, ROW_WORDS, Value};
 use crate::vocabulary::{Slot, set_bits, stretches};
 
 /// One word of a source, once its bank and range are known.
@@ -104,11 +104,11 @@ impl Core<'_> {
                 let vectors = &mut self.wave.vectors;
                 match input {
                     Input::Vgpr(held) => {
-                        vectors.copy_within::<ROW_WORDS>(output.word(first), held.word(first))
+                        vectors.copy_row_within(output.word(first), held.word(first))
                     }
                     _ => {
                         let word = input.lane(vectors, 0).sample() as u32;
-                        vectors.set_words(output.word(first), &[word; ROW_WORDS]);
+                        vectors.set_row_to(output.word(first), Formula::even(word, 0));
                     }
                 }
             }

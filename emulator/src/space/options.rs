@@ -26,6 +26,8 @@ pub struct Options {
     pub effort: Effort,
     /// Whether a verdict asks that each change has run, which takes seconds where one has not.
     pub checks_changes: bool,
+    /// Whether a verdict explains and lists the failures that cannot be new, unless they are worse.
+    pub lists_known: bool,
 }
 
 impl Options {
@@ -44,6 +46,7 @@ impl Default for Options {
             shard: Shard::WHOLE,
             effort: Effort::default(),
             checks_changes: true,
+            lists_known: true,
         }
     }
 }

@@ -7,7 +7,9 @@ mod primitive;
 pub(crate) mod symbolic;
 mod tracked;
 
-pub(crate) use cells::{Cells, ROW_WORDS, Residence, Row, Transposition};
+pub(crate) use cells::{
+    Cells, Formula, GOLDEN, GOLDEN_INVERSE, ROW_WORDS, Residence, Row, Transposition, unscramble,
+};
 pub(crate) use domain::{Term, ask};
 pub(crate) use number::{Number, Plain};
 pub(crate) use tracked::Value;

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
-use super::suspects::{Suspects, Witnesses};
+use super::suspects::{FailingRuns, Suspects, Witnesses};
 use super::witness::Reference;
 use crate::case::{Case, CaseError};
 use crate::explain::{Failure, Scrutiny, failures};
@@ -29,6 +29,7 @@ pub struct Verdict {
     pub doubts: Vec<Doubt>,
     /// The added instructions that never ran, though the chip could run them.
     pub unreached: Vec<Site>,
+    runs: FailingRuns,
 }
 
 /// How a failure compares with what the old handler does.
@@ -91,18 +92,32 @@ pub fn judge(
     progress: &(dyn Fn(u64, u64) + Sync),
 ) -> Result<Verdict, CaseError> {
     require_one_chip(old, new)?;
-    let reference = Reference {
+    let reference = Reference::new(old, model, before);
+    let suspects = Suspects::new(&reference);
+    let report = examine(new, model, options, depth, &suspects, progress)?;
+    let witnesses = suspects.confirm(new);
+    Ok(verdict(&reference, before, new, report, witnesses, options))
+}
+
+fn verdict(
+    reference: &Reference,
+    before: &Report,
+    new: &Program,
+    report: Report,
+    witnesses: Witnesses,
+    options: &Options,
+) -> Verdict {
+    let Reference {
         program: old,
         model,
-        wrong_bits: &before.wrong_bits,
-    };
-    let suspects = Suspects::new(&reference);
-    let (report, examples) = examine(new, model, options, depth, &suspects, progress)?;
+        ..
+    } = *reference;
     let Witnesses {
         examples: witnesses,
         consequences,
         unknown,
-    } = suspects.confirm(new);
+        runs,
+    } = witnesses;
 
     let is_still_witness = |case: &Case, item: Item, scrutiny| {
         let mut items = consequences.get(&item).into_iter().flatten();
@@ -111,25 +126,32 @@ pub fn judge(
     let mut worse = failures(
         new,
         model,
-        witnesses,
+        &witnesses,
         options.effort,
         Some(old),
         &is_still_witness,
     );
-    let mut known = failures(
-        new,
-        model,
-        examples,
-        options.effort.min(Effort::Search),
-        Some(old),
-        &|_, _, _| true,
-    );
+    let mut items = report.wrong_bits.keys();
+    let is_all_known = worse.is_empty() && items.all(|it| before.wrong_bits.contains_key(it));
+    let effort = options.effort.min(Effort::Search);
+    let mut known = match is_all_known && !options.lists_known {
+        true => Vec::new(),
+        false => failures(
+            new,
+            model,
+            &report.examples,
+            effort,
+            Some(old),
+            &|_, _, _| true,
+        ),
+    };
     for failure in &mut worse {
         let same = known.extract_if(.., |it| it.finding.id == failure.finding.id);
         failure.cases = same.map(|it| it.cases).max().unwrap_or(failure.cases);
     }
     let mut verdict = Verdict {
         report,
+        runs,
         ..Verdict::default()
     };
     let was_wrong = |failure: &Failure| before.wrong_bits.contains_key(&failure.item());
@@ -159,13 +181,10 @@ pub fn judge(
         }
         verdict.add(failure, change);
     }
-    let is_fixed = |failure: &&Failure| {
-        reference.takes(&failure.case) && is_fixed(failure, new, model, &verdict.report)
-    };
-    verdict.fixed = before.failures.iter().filter(is_fixed).cloned().collect();
+    verdict.find_fixed(old, before, new, model);
     verdict.check_changes(old, new, &Space::new(new, model, options), options);
     verdict.check_extent(before);
-    Ok(verdict)
+    verdict
 }
 
 pub(super) fn require_one_chip(old: &Program, new: &Program) -> Result<(), CaseError> {
@@ -179,15 +198,56 @@ pub(super) fn require_one_chip(old: &Program, new: &Program) -> Result<(), CaseE
     }
 }
 
-/// A race or a timed event can miss its moment in other code, so such a case proves nothing alone.
-fn is_fixed(failure: &Failure, new: &Program, model: &Model, after: &Report) -> bool {
-    let item = failure.item();
-    let seen = Runner::new(new, model).follow(&failure.case);
-    let is_clear = !seen.has_ended_early && seen.unmodelled.is_none() && !seen.has(item);
-    is_clear && (failure.case.is_steady() || !after.wrong_bits.contains_key(&item))
-}
-
 impl Verdict {
+    /// The verdict on the same exploration against another old handler, for which only the cases
+    /// that failed run again. `new`, `model` and `options` must give the same cases as before.
+    /// `None` if too many failed to keep, or the chips differ.
+    pub fn against(
+        &self,
+        old: &Program,
+        before: &Report,
+        new: &Program,
+        model: &Model,
+        options: &Options,
+    ) -> Option<Verdict> {
+        require_one_chip(old, new).ok()?;
+        let reference = Reference::new(old, model, before);
+        let suspects = Suspects::new(&reference);
+        suspects.examine_again(new, self.runs.as_ref()?);
+        let report = Report {
+            failures: Vec::new(),
+            ..self.report.clone()
+        };
+        let witnesses = suspects.confirm(new);
+        Some(verdict(&reference, before, new, report, witnesses, options))
+    }
+
+    /// Fills in [`Verdict::fixed`] from the failures that `before` lists.
+    pub fn find_fixed(&mut self, old: &Program, before: &Report, new: &Program, model: &Model) {
+        let reference = Reference::new(old, model, before);
+        let is_fixed = |failure: &&Failure| {
+            reference.takes(&failure.case)
+                && self.has_fixed(&failure.case, failure.item(), new, model)
+        };
+        self.fixed = before.failures.iter().filter(is_fixed).cloned().collect();
+    }
+
+    /// Whether any of the old handler's symptoms has gone. Only then need a report from
+    /// [`run_cases`](crate::run_cases) be explained to find what is fixed.
+    pub fn may_fix(&self, before: &Report, new: &Program, model: &Model) -> bool {
+        let mut examples = before.examples.smallest.values();
+        examples.any(|it| self.has_fixed(&it.case, it.fault.item(), new, model))
+    }
+
+    /// A race or a timed event can miss its moment in other code, so such a case proves nothing alone.
+    fn has_fixed(&self, case: &Case, item: Item, new: &Program, model: &Model) -> bool {
+        if !case.is_steady() && self.report.wrong_bits.contains_key(&item) {
+            return false;
+        }
+        let seen = Runner::new(new, model).follow(case);
+        !seen.has_ended_early && seen.unmodelled.is_none() && !seen.has(item)
+    }
+
     fn add(&mut self, mut failure: Failure, change: Change) {
         let id = failure.finding.id.clone();
         let is_taken = |id: &String| self.report.failures.iter().any(|it| it.finding.id == *id);

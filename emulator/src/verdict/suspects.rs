@@ -15,6 +15,8 @@ use crate::program::Program;
 /// Of one item. The smallest cases have the likeliest races, and so are the surest.
 const MAX_SUSPECTS: usize = 32;
 const MAX_WITNESSES: usize = 4;
+/// Each takes about a kilobyte. A default proof of a faulty handler has a few thousand.
+const MAX_RUNS: usize = 16_000;
 
 /// The order in which suspects are tried. A steady one needs no further proof.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -36,7 +38,11 @@ pub(super) struct Suspects<'a> {
     cases: Mutex<BTreeMap<Charge, BTreeMap<Order, Case>>>,
     /// The items that were wrong in a case which the old handler does not get through.
     unknown: Mutex<BTreeSet<Item>>,
+    runs: Mutex<FailingRuns>,
 }
+
+/// Every run with something wrong, or `None` if there are too many to keep.
+pub(super) type FailingRuns = Option<BTreeMap<Rank, Case>>;
 
 /// What the suspects have turned out to be.
 pub(super) struct Witnesses {
@@ -44,6 +50,7 @@ pub(super) struct Witnesses {
     /// For each item of those examples, the items that it has made worse. Most stand for themselves.
     pub consequences: BTreeMap<Item, BTreeSet<Item>>,
     pub unknown: BTreeSet<Item>,
+    pub runs: FailingRuns,
 }
 
 impl Examiner for Suspects<'_> {
@@ -77,6 +84,11 @@ impl Examiner for Suspects<'_> {
                 }
             }
         }
+        let mut runs = self.runs.lock().expect("no holder panics");
+        runs.take_if(|runs| runs.len() == MAX_RUNS);
+        if let Some(runs) = &mut *runs {
+            runs.insert(rank, case);
+        }
         false
     }
 }
@@ -87,7 +99,18 @@ impl<'a> Suspects<'a> {
             reference,
             cases: Mutex::default(),
             unknown: Mutex::default(),
+            runs: Mutex::new(Some(BTreeMap::new())),
         }
+    }
+
+    /// Takes in the failing runs of an earlier exploration of `new`.
+    pub fn examine_again(&self, new: &Program, runs: &BTreeMap<Rank, Case>) {
+        let runner = || Runner::new(new, self.reference.model);
+        runs.par_iter()
+            .for_each_init(runner, |runner, (&rank, case)| {
+                let seen = runner.follow(case);
+                self.examine(runner, rank, case, &seen);
+            });
     }
 
     pub fn confirm(self, new: &Program) -> Witnesses {
@@ -107,6 +130,7 @@ impl<'a> Suspects<'a> {
             examples: Examples::default(),
             consequences: BTreeMap::new(),
             unknown: self.unknown.into_inner().expect("no holder panics"),
+            runs: self.runs.into_inner().expect("no holder panics"),
         };
         let has_own_faults = confirmed.iter().any(|it| it.0.symptom.is_some());
         let mut runner = Runner::new(new, reference.model);

@@ -11,6 +11,7 @@ use crate::explore::Runner;
 use crate::fault::{Damage, Item, Observation};
 use crate::machine::Hostile;
 use crate::program::Program;
+use crate::report::Report;
 use crate::vocabulary::{Check, Model};
 
 /// The orders and timings in which the old handler must get a race right: if it has never had the
@@ -38,7 +39,15 @@ pub(super) enum Conduct {
     Unknown,
 }
 
-impl Reference<'_> {
+impl<'a> Reference<'a> {
+    pub fn new(program: &'a Program, model: &'a Model, report: &'a Report) -> Self {
+        Reference {
+            program,
+            model,
+            wrong_bits: &report.wrong_bits,
+        }
+    }
+
     /// What a handler does to waves that it never claimed to take excuses nothing.
     pub fn takes(&self, case: &Case) -> bool {
         !case.is_dynamic() || self.program.serves_dynamic_vgprs()

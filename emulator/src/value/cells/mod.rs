@@ -1,10 +1,17 @@
-//! Many words, packed so that they can be copied and compared in bulk.
+//! Many words, kept by the row so that they can be copied and compared in bulk.
+//!
+//! A handler mostly moves whole rows that it never looks into. Such a row stays the
+//! [`Formula`] that it was drawn from, and gets a [`Page`] only when a part of it is written.
+
+mod compare;
+mod copy;
+mod formula;
 
 use std::hash::{Hash, Hasher};
 use std::ops::Range;
-use std::sync::atomic::{AtomicU64, Ordering};
 
-use xxhash_rust::xxh3::Xxh3Default;
+pub(crate) use copy::Transposition;
+pub(crate) use formula::{Formula, GOLDEN, GOLDEN_INVERSE, unscramble};
 
 use crate::value::domain::{Term, ask};
 use crate::value::tracked::Value;
@@ -15,46 +22,58 @@ pub(crate) type Row = [u32; ROW_WORDS];
 pub(crate) const ROW_WORDS: usize = 32;
 
 /// The words of a register file or a stretch of memory.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Cells {
     length: usize,
-    /// At least as long as `states`. It keeps its length, so that a reset need not clear it.
-    words: Vec<u32>,
-    /// One of the three states below, and a [`Residence`]. Words beyond its end are undefined, so
-    /// memory that is never written costs nothing.
-    states: Vec<u8>,
-    /// The undefined bits and the term of each detailed word. It reaches at least to the last.
-    details: Vec<[u32; 2]>,
-    /// False only if no word is detailed, or in a cache.
-    has_details: bool,
+    /// Those beyond its end are undefined, so memory that is never written costs nothing.
+    rows: Vec<Content>,
+    /// By row, the page that it has had since the last reset, if any.
+    page_of: Vec<Option<u32>>,
+    pages: Vec<Page>,
+    /// By page. It reaches at least to the last that has a detailed word.
+    details: Vec<Details>,
+    /// False only if no word is in a cache.
     has_residents: bool,
-    digest: Digest,
 }
 
-/// A copy leaves out what earlier runs have left beyond the end.
-impl Clone for Cells {
-    fn clone(&self) -> Cells {
-        let used = self.states.len();
-        let detailed = match self.has_details {
-            true => used.min(self.details.len()),
-            false => 0,
-        };
-        Cells {
-            words: self.words[..used].to_vec(),
-            states: self.states.clone(),
-            details: self.details[..detailed].to_vec(),
-            digest: self.digest.clone(),
-            ..*self
-        }
-    }
+/// What a row holds. It is no enum so that it has no padding, and is moved and compared as one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[repr(C)]
+struct Content {
+    form: Form,
+    /// The formula's, or the number of the page.
+    first: u32,
+    step: u32,
+    /// If a formula's words are inputs, the term of the first. The others are numbered on.
+    term: Term,
 }
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[repr(u32)]
+enum Form {
+    Undefined,
+    Even,
+    Scrambled,
+    Page,
+}
+
+/// A row that is written out. An undefined word is zero.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+struct Page {
+    words: Row,
+    /// One of the three states below, and a [`Residence`].
+    states: [u8; ROW_WORDS],
+}
+
+/// The undefined bits and the term of each detailed word of a page.
+type Details = [[u32; 2]; ROW_WORDS];
 
 const UNDEFINED: u8 = 0;
 const PLAIN: u8 = 1;
 const DETAILED: u8 = 2;
 const STATE: u8 = 3;
-/// `states` grows by this many words at a time.
-const GROWTH_WORDS: usize = 512;
+/// `rows` grows by this many at a time.
+const GROWTH_ROWS: usize = 64;
 
 /// A cache that has the only copy of a word.
 #[derive(Clone, Copy)]
@@ -63,38 +82,127 @@ pub(crate) enum Residence {
     ScalarCache = 0x20,
 }
 
-/// The hash of the contents, or 0 if they have changed since it was last asked for.
-#[derive(Debug, Default)]
-struct Digest(AtomicU64);
+impl Content {
+    const UNDEFINED: Content = Content {
+        form: Form::Undefined,
+        first: 0,
+        step: 0,
+        term: Term::NONE,
+    };
 
-impl Clone for Digest {
-    fn clone(&self) -> Digest {
-        Digest(self.0.load(Ordering::Relaxed).into())
-    }
-}
-
-impl Hash for Cells {
-    fn hash<H: Hasher>(&self, hasher: &mut H) {
-        let digest = &self.digest.0;
-        if digest.load(Ordering::Relaxed) == 0 {
-            digest.store(self.fresh_digest(), Ordering::Relaxed);
+    #[inline(always)]
+    fn of(formula: Formula) -> Content {
+        Content {
+            form: match formula.is_scrambled {
+                true => Form::Scrambled,
+                false => Form::Even,
+            },
+            first: formula.first,
+            step: formula.step,
+            term: Term::NONE,
         }
-        hasher.write_u64(digest.load(Ordering::Relaxed));
+    }
+
+    /// That of an undefined row gives zeros.
+    #[inline(always)]
+    fn formula(self) -> Formula {
+        Formula {
+            first: self.first,
+            step: self.step,
+            is_scrambled: self.form == Form::Scrambled,
+        }
+    }
+
+    /// That of each word, unless it is a page.
+    #[inline(always)]
+    fn state(self) -> u8 {
+        match self.form {
+            Form::Undefined => UNDEFINED,
+            _ if self.term == Term::NONE => PLAIN,
+            _ => DETAILED,
+        }
+    }
+
+    #[inline(always)]
+    fn term_at(self, lane: usize) -> Term {
+        match self.term {
+            Term::NONE => Term::NONE,
+            first => Term(first.0.wrapping_add(lane as u32)),
+        }
     }
 }
 
-/// How many states at the start equal the first.
-fn run_length(states: &[u8]) -> usize {
-    let same = [states[0]; ROW_WORDS];
-    let rows = states.as_chunks::<ROW_WORDS>().0;
-    let whole = ROW_WORDS * rows.iter().take_while(|&&row| row == same).count();
-    let rest = states[whole..].iter().take_while(|&&it| it == same[0]);
-    whole + rest.count()
+impl Page {
+    const UNDEFINED: Page = Page {
+        words: [0; ROW_WORDS],
+        states: [UNDEFINED; ROW_WORDS],
+    };
+
+    #[inline(always)]
+    fn of(content: Content) -> Page {
+        let mut page = Page {
+            words: [0; ROW_WORDS],
+            states: [content.state(); ROW_WORDS],
+        };
+        content.formula().write(&mut page.words);
+        page
+    }
+
+    #[inline(always)]
+    fn has_details(&self) -> bool {
+        self.states.iter().fold(0, |bits, state| bits | state) & DETAILED != 0
+    }
 }
 
 #[inline(always)]
 fn are_plain(states: &[u8]) -> bool {
-    states.iter().fold(0, |bits, state| bits | state ^ PLAIN) == 0
+    states
+        .iter()
+        .fold(0, |bits, state| bits | state & STATE ^ PLAIN)
+        == 0
+}
+
+/// Cuts a range of words where rows end.
+#[inline(always)]
+fn pieces(mut range: Range<usize>) -> impl Iterator<Item = Range<usize>> {
+    std::iter::from_fn(move || {
+        let end = range.end.min((range.start / ROW_WORDS + 1) * ROW_WORDS);
+        let start = std::mem::replace(&mut range.start, end);
+        (start < end).then_some(start..end)
+    })
+}
+
+/// Equal digests mean equal words. The same words as a formula and as a page have different ones.
+impl Hash for Cells {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        self.length.hash(hasher);
+        for (row, content) in self.rows.iter().enumerate() {
+            if content.form == Form::Undefined {
+                continue;
+            }
+            let row = row as u32;
+            if content.form != Form::Page {
+                let Content {
+                    form,
+                    first,
+                    step,
+                    term,
+                } = *content;
+                [row, form as u32, first, step, term.0].hash(hasher);
+                continue;
+            }
+            let page = &self.pages[content.first as usize];
+            if page.states == Page::UNDEFINED.states {
+                continue;
+            }
+            [row].hash(hasher);
+            page.hash(hasher);
+            if page.has_details() {
+                self.details_of(row as usize).as_flattened().hash(hasher);
+            }
+        }
+        [0_u32; 0].hash(hasher);
+    }
 }
 
 impl Cells {
@@ -103,90 +211,153 @@ impl Cells {
         self.length
     }
 
-    /// What an undefined word once held must not count, nor the old details of a plain one.
-    fn fresh_digest(&self) -> u64 {
-        let mut hasher = Xxh3Default::new();
-        self.length.hash(&mut hasher);
-        let mut first = 0;
-        while let Some(&state) = self.states.get(first) {
-            let run = first..first + run_length(&self.states[first..]);
-            first = run.end;
-            if state != UNDEFINED {
-                (run.start, run.len(), state).hash(&mut hasher);
-            }
-            if state & STATE != UNDEFINED {
-                self.words[run.clone()].hash(&mut hasher);
-            }
-            if state & STATE == DETAILED {
-                self.details[run].as_flattened().hash(&mut hasher);
-            }
-        }
-        hasher.finish()
-    }
-
     /// Makes it `length` undefined words.
     pub fn reset(&mut self, length: usize) {
-        self.states.clear();
-        self.has_details = false;
+        self.length = length;
+        self.rows.clear();
+        self.page_of.clear();
+        self.pages.clear();
+        self.details.clear();
         self.has_residents = false;
-        self.resize(length);
     }
 
     /// Words that are added are undefined.
     pub fn resize(&mut self, length: usize) {
-        *self.digest.0.get_mut() = 0;
+        let rows = length.div_ceil(ROW_WORDS);
+        if rows <= self.rows.len() {
+            for index in length..self.length.min(rows * ROW_WORDS) {
+                self.set(index, Value::UNDEFINED);
+            }
+        }
+        self.rows.truncate(rows);
         self.length = length;
-        self.states.truncate(length);
     }
 
-    /// Must come before any change to the words up to `end`.
     #[inline(always)]
-    fn open(&mut self, end: usize) {
-        *self.digest.0.get_mut() = 0;
-        if end > self.states.len() {
-            self.grow(end);
+    fn content(&self, row: usize) -> Content {
+        self.rows.get(row).copied().unwrap_or(Content::UNDEFINED)
+    }
+
+    #[inline(always)]
+    fn content_mut(&mut self, row: usize) -> &mut Content {
+        if row >= self.rows.len() {
+            return self.grow(row);
         }
+        &mut self.rows[row]
     }
 
     #[cold]
-    fn grow(&mut self, end: usize) {
-        let end = end.next_multiple_of(GROWTH_WORDS).min(self.length);
-        self.extend(end, UNDEFINED);
+    #[inline(never)]
+    fn grow(&mut self, row: usize) -> &mut Content {
+        let wanted = (row + 1).next_multiple_of(GROWTH_ROWS);
+        let most = self.length.div_ceil(ROW_WORDS);
+        self.rows.resize(wanted.min(most), Content::UNDEFINED);
+        &mut self.rows[row]
     }
 
-    fn extend(&mut self, end: usize, state: u8) {
-        // For a longer fill, the C library uses an instruction that is slow to start.
-        const STEP: usize = 2048;
-        while self.states.len() < end {
-            self.states.resize(end.min(self.states.len() + STEP), state);
-        }
-        if self.words.len() < end {
-            self.words.resize(end, 0);
+    /// A row as a page. One that has none is written out in `spare`.
+    #[inline(always)]
+    fn page<'a>(&'a self, row: usize, spare: &'a mut Option<Page>) -> &'a Page {
+        let content = self.content(row);
+        match content.form {
+            Form::Page => &self.pages[content.first as usize],
+            Form::Undefined => &Page::UNDEFINED,
+            _ => spare.insert(Page::of(content)),
         }
     }
 
-    fn details_mut(&mut self, range: Range<usize>) -> &mut [[u32; 2]] {
-        self.has_details = true;
-        if self.details.len() < range.end {
-            self.details.resize(self.states.len(), [0; 2]);
+    /// Those of words that are not detailed are zero.
+    fn details_of(&self, row: usize) -> Details {
+        let content = self.content(row);
+        if content.form != Form::Page {
+            return std::array::from_fn(|lane| [0, content.term_at(lane).0]);
         }
-        &mut self.details[range]
+        let states = &self.pages[content.first as usize].states;
+        let Some(details) = self.details.get(content.first as usize) else {
+            return Details::default();
+        };
+        std::array::from_fn(|lane| match states[lane] & DETAILED {
+            0 => [0; 2],
+            _ => details[lane],
+        })
     }
 
-    fn has_details_in(&self, range: Range<usize>) -> bool {
-        let end = range.end.min(self.states.len()).min(self.details.len());
-        let states = self.states.get(range.start..end).unwrap_or_default();
-        self.has_details && states.iter().fold(0, |bits, state| bits | state) & DETAILED != 0
+    fn details_mut(&mut self, page: usize) -> &mut Details {
+        if page >= self.details.len() {
+            self.details.resize(page + 1, Details::default());
+        }
+        &mut self.details[page]
+    }
+
+    /// Gives a row a page, for the caller to overwrite, and returns its number.
+    #[inline(always)]
+    fn blank_page(&mut self, row: usize) -> usize {
+        let page = match self.page_of.get(row) {
+            Some(&Some(page)) => page,
+            _ => self.add_page(row),
+        };
+        *self.content_mut(row) = Content {
+            form: Form::Page,
+            first: page,
+            ..Content::UNDEFINED
+        };
+        page as usize
+    }
+
+    #[inline(never)]
+    fn add_page(&mut self, row: usize) -> u32 {
+        if row >= self.page_of.len() {
+            self.page_of.resize(row + GROWTH_ROWS, None);
+        }
+        self.pages.push(Page::UNDEFINED);
+        *self.page_of[row].insert(self.pages.len() as u32 - 1)
+    }
+
+    /// The number of the page that has a row's words, for a change to some of them.
+    #[inline(always)]
+    fn open(&mut self, row: usize) -> usize {
+        match self.rows.get(row) {
+            Some(content) if content.form == Form::Page => content.first as usize,
+            _ => self.write_out(row),
+        }
+    }
+
+    #[inline(never)]
+    fn write_out(&mut self, row: usize) -> usize {
+        let content = self.content(row);
+        let details = (content.term != Term::NONE).then(|| Box::new(self.details_of(row)));
+        let page = self.blank_page(row);
+        self.pages[page] = Page::of(content);
+        if let Some(details) = details {
+            *self.details_mut(page) = *details;
+        }
+        page
     }
 
     /// What lies beyond the end is undefined.
     #[inline(always)]
     pub fn get(&self, index: usize) -> Value {
-        match self.states.get(index).map_or(UNDEFINED, |it| it & STATE) {
-            PLAIN => self.words[index].into(),
+        let content = self.content(index / ROW_WORDS);
+        let lane = index % ROW_WORDS;
+        match content.form {
+            Form::Undefined => Value::UNDEFINED,
+            Form::Page => self.get_from_page(content.first as usize, lane),
+            _ => Value::from_parts(
+                content.formula().word(lane).into(),
+                0,
+                content.term_at(lane),
+            ),
+        }
+    }
+
+    #[inline(always)]
+    fn get_from_page(&self, number: usize, lane: usize) -> Value {
+        let page = &self.pages[number];
+        match page.states[lane] & STATE {
+            PLAIN => page.words[lane].into(),
             DETAILED => {
-                let [undefined, term] = self.details[index];
-                Value::from_parts(self.words[index].into(), undefined.into(), Term(term))
+                let [undefined, term] = self.details[number][lane];
+                Value::from_parts(page.words[lane].into(), undefined.into(), Term(term))
             }
             _ => Value::UNDEFINED,
         }
@@ -195,350 +366,225 @@ impl Cells {
     /// `value` must have 32 bits.
     #[inline(always)]
     pub fn set(&mut self, index: usize, value: Value) {
+        let number = self.open(index / ROW_WORDS);
+        let lane = index % ROW_WORDS;
+        let page = &mut self.pages[number];
+        page.words[lane] = value.sample() as u32;
+        page.states[lane] = PLAIN;
         if !value.is_plain() {
-            let details = [value.undefined() as u32, value.term().0];
-            return self.set_doubtful(index, value.sample() as u32, details);
+            self.add_details(number, lane, [value.undefined() as u32, value.term().0]);
         }
-        self.open(index + 1);
-        self.words[index] = value.sample() as u32;
-        self.states[index] = PLAIN;
     }
 
     #[inline(never)]
-    fn set_doubtful(&mut self, index: usize, word: u32, details: [u32; 2]) {
-        self.open(index + 1);
-        self.words[index] = word;
-        self.states[index] = if details[0] == u32::MAX {
+    fn add_details(&mut self, page: usize, lane: usize, details: [u32; 2]) {
+        self.pages[page].states[lane] = if details[0] == u32::MAX {
             UNDEFINED
         } else {
-            self.details_mut(index..index + 1)[0] = details;
+            self.details_mut(page)[lane] = details;
             DETAILED
         };
     }
 
-    /// The words from `index` on, if all are plain.
+    /// The formula of whole rows from `index` on, if they are known to be plain and to go up or
+    /// down evenly.
     #[inline(always)]
-    pub fn plain(&self, index: usize, count: usize) -> Option<&[u32]> {
-        let range = index..index + count;
-        are_plain(self.states.get(range.clone())?).then(|| &self.words[range])
+    pub fn even_rows(&self, index: usize, rows: usize) -> Option<Formula> {
+        let row = index / ROW_WORDS;
+        let content = *self.rows.get(row)?;
+        let formula = Formula::even(content.first, content.step);
+        let is_even = content.form == Form::Even && content.term == Term::NONE;
+        let goes_on = || self.content(row + 1) == Content::of(formula.skip(ROW_WORDS));
+        (is_even && index.is_multiple_of(ROW_WORDS) && (rows == 1 || goes_on())).then_some(formula)
     }
 
     #[inline(always)]
-    pub fn plain_row(&self, index: usize) -> Option<&Row> {
-        let range = index..index + ROW_WORDS;
-        let states: &[u8; ROW_WORDS] = self.states.get(range.clone())?.first_chunk()?;
-        let row = self.words.get(range)?.first_chunk();
-        row.filter(|_| *states == [PLAIN; ROW_WORDS])
+    pub fn require_plain_row(&self, index: usize) -> Option<()> {
+        let content = self.content(index / ROW_WORDS);
+        let is_plain = match content.form {
+            Form::Page => self.pages[content.first as usize].states == [PLAIN; ROW_WORDS],
+            _ => content.state() == PLAIN,
+        };
+        is_plain.then_some(())
+    }
+
+    /// The row at `index`, if it is plain. One that has no page is written out in `spare`.
+    #[inline(always)]
+    pub fn plain_row<'a>(&'a self, index: usize, spare: &'a mut Option<Row>) -> Option<&'a Row> {
+        let content = self.content(index / ROW_WORDS);
+        if content.form == Form::Page {
+            let page = &self.pages[content.first as usize];
+            return (page.states == [PLAIN; ROW_WORDS]).then_some(&page.words);
+        }
+        if content.state() != PLAIN {
+            return None;
+        }
+        let row = spare.insert([0; ROW_WORDS]);
+        content.formula().write(row);
+        Some(row)
+    }
+
+    /// Fills `words` with those from `index` on. `None` unless all are plain.
+    #[inline]
+    pub fn read_plain(&self, index: usize, words: &mut [u32]) -> Option<()> {
+        for piece in pieces(index..index + words.len()) {
+            let content = self.content(piece.start / ROW_WORDS);
+            let words = &mut words[piece.start - index..piece.end - index];
+            let lanes = piece.start % ROW_WORDS..piece.start % ROW_WORDS + words.len();
+            if content.form == Form::Page {
+                let page = &self.pages[content.first as usize];
+                let is_plain =
+                    page.states == [PLAIN; ROW_WORDS] || are_plain(&page.states[lanes.clone()]);
+                is_plain.then(|| words.copy_from_slice(&page.words[lanes]))?;
+            } else {
+                let formula = content.formula().skip(lanes.start);
+                (content.state() == PLAIN).then(|| formula.write(words))?;
+            }
+        }
+        Some(())
+    }
+
+    /// Makes the row at `index` plain. If it goes up or down evenly, it is kept as that.
+    #[inline(always)]
+    pub fn set_row(&mut self, index: usize, words: &Row) {
+        match Formula::of(words) {
+            Some(formula) => self.set_row_to(index, formula),
+            None => self.set_page(index / ROW_WORDS, words),
+        }
     }
 
     #[inline(always)]
-    pub fn set_words<const N: usize>(&mut self, index: usize, words: &[u32; N]) {
-        let range = index..index + N;
-        self.open(range.end);
-        self.states[range.clone()].fill(PLAIN);
-        self.words[range].copy_from_slice(words);
+    pub fn set_row_to(&mut self, index: usize, formula: Formula) {
+        *self.content_mut(index / ROW_WORDS) = Content::of(formula);
     }
 
-    /// Makes the words from `index` on plain, for the caller to fill.
-    pub fn plain_mut(&mut self, index: usize, count: usize) -> &mut [u32] {
-        let end = index + count;
-        self.open(index);
-        let known = end.min(self.states.len());
-        self.states[index..known].fill(PLAIN);
-        assert!(end <= self.length);
-        self.extend(end, PLAIN);
-        &mut self.words[index..end]
+    #[inline(always)]
+    fn set_page(&mut self, row: usize, words: &Row) {
+        let page = self.blank_page(row);
+        self.pages[page] = Page {
+            words: *words,
+            states: [PLAIN; ROW_WORDS],
+        };
+    }
+
+    /// Makes the words from `index` on plain.
+    #[inline(always)]
+    pub fn set_words(&mut self, index: usize, words: &[u32]) {
+        let lane = index % ROW_WORDS;
+        if (1..ROW_WORDS).contains(&words.len()) && lane + words.len() <= ROW_WORDS {
+            return self.set_part(index, words);
+        }
+        self.set_pieces(index, words);
+    }
+
+    #[inline(never)]
+    fn set_pieces(&mut self, index: usize, words: &[u32]) {
+        for piece in pieces(index..index + words.len()) {
+            let words = &words[piece.start - index..piece.end - index];
+            match words.first_chunk() {
+                Some(row) => self.set_page(piece.start / ROW_WORDS, row),
+                None => self.set_part(piece.start, words),
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn set_part(&mut self, index: usize, words: &[u32]) {
+        let number = self.open(index / ROW_WORDS);
+        let page = &mut self.pages[number];
+        let lanes = index % ROW_WORDS..index % ROW_WORDS + words.len();
+        page.words[lanes.clone()].copy_from_slice(words);
+        page.states[lanes].fill(PLAIN);
+    }
+
+    /// Makes the words of `range` those of a formula.
+    pub fn fill(&mut self, range: Range<usize>, formula: Formula) {
+        let rows = range.start.div_ceil(ROW_WORDS)..range.end / ROW_WORDS;
+        let whole = match rows.is_empty() {
+            true => range.end..range.end,
+            false => rows.start * ROW_WORDS..rows.end * ROW_WORDS,
+        };
+        for edge in [range.start..whole.start, whole.end..range.end] {
+            if !edge.is_empty() {
+                let words = &mut [0; 2 * ROW_WORDS][..edge.len()];
+                formula.skip(edge.start - range.start).write(words);
+                self.set_pieces(edge.start, words);
+            }
+        }
+        if !rows.is_empty() {
+            self.content_mut(rows.end - 1);
+            let mut content = Content::of(formula.skip(whole.start - range.start));
+            for row in &mut self.rows[rows] {
+                *row = content;
+                content.first = content.formula().skip(ROW_WORDS).first;
+            }
+        }
     }
 
     /// Makes plain words the inputs from `first` on.
     pub fn declare_inputs(&mut self, range: Range<usize>, first: Input) {
-        let Some(term) = ask(|domain| domain.inputs(first, &self.words[range.clone()])) else {
+        let mut samples = vec![0; range.len()];
+        let is_plain = self.read_plain(range.start, &mut samples);
+        is_plain.expect("inputs are drawn before they are declared");
+        let Some(term) = ask(|domain| domain.inputs(first, &samples)) else {
             return;
         };
-        self.open(range.end);
-        self.states[range.clone()].fill(DETAILED);
-        for (offset, detail) in self.details_mut(range).iter_mut().enumerate() {
-            *detail = [0, term.0.wrapping_add(offset as u32)];
-        }
-    }
-
-    /// Where `count` is a constant, this has no loop and no call, unless some words have details.
-    #[inline(always)]
-    pub fn copy_fixed(&mut self, index: usize, source: &Cells, from: usize, count: usize) {
-        let states = source.states.get(from..from + count);
-        let Some(states) = states.filter(|_| !source.has_residents) else {
-            return self.copy_unusual(index, source, from, count);
-        };
-        self.open(index + count);
-        self.states[index..index + count].copy_from_slice(states);
-        self.words[index..index + count].copy_from_slice(&source.words[from..from + count]);
-        if source.has_details {
-            self.copy_details(index, source, from, count);
-        }
-    }
-
-    #[inline(never)]
-    fn copy_details(&mut self, index: usize, source: &Cells, from: usize, count: usize) {
-        if source.has_details_in(from..from + count) {
-            let details = &source.details[from..source.details.len().min(from + count)];
-            self.details_mut(index..index + details.len())
-                .copy_from_slice(details);
-        }
-    }
-
-    /// For a source with words in a cache, or that ends early.
-    #[inline(never)]
-    fn copy_unusual(&mut self, index: usize, source: &Cells, from: usize, count: usize) {
-        self.open(index + count);
-        let states = source.states.get(from..).unwrap_or_default();
-        let known = count.min(states.len());
-        let (copied, rest) = self.states[index..index + count].split_at_mut(known);
-        rest.fill(UNDEFINED);
-        if known != 0 {
-            for (own, state) in copied.iter_mut().zip(states) {
-                *own = state & STATE;
+        let term_of = |index: usize| term.0.wrapping_add((index - range.start) as u32);
+        for piece in pieces(range.clone()) {
+            let row = piece.start / ROW_WORDS;
+            if piece.len() == ROW_WORDS && self.rows[row].form != Form::Page {
+                self.rows[row].term = Term(term_of(piece.start));
+                continue;
             }
-            self.words[index..index + known].copy_from_slice(&source.words[from..from + known]);
-            self.copy_details(index, source, from, known);
-        }
-    }
-
-    pub fn copy(&mut self, index: usize, source: &Cells, from: usize, count: usize) {
-        // Each step stays in the host's first cache.
-        const STEP: usize = 512;
-        for done in (0..count).step_by(STEP) {
-            let count = STEP.min(count - done);
-            self.copy_fixed(index + done, source, from + done, count);
-        }
-    }
-
-    /// Copies `N` words. Both must be a multiple of that.
-    #[inline(always)]
-    pub fn copy_within<const N: usize>(&mut self, index: usize, from: usize) {
-        self.open(index.max(from) + N);
-        let states = self.states.as_chunks_mut::<N>().0;
-        states[index / N] = states[from / N];
-        let rows = self.words.as_chunks_mut::<ROW_WORDS>().0;
-        for row in 0..N / ROW_WORDS {
-            rows[index / ROW_WORDS + row] = rows[from / ROW_WORDS + row];
-        }
-        if self.has_details {
-            self.copy_details_within(index, from, N);
-        }
-    }
-
-    #[inline(never)]
-    fn copy_details_within(&mut self, index: usize, from: usize, count: usize) {
-        if self.has_details_in(from..from + count) {
-            self.details_mut(0..index.max(from) + count)
-                .copy_within(from..from + count, index);
-        }
-    }
-
-    /// Copies between some registers and a block that has each lane's words
-    /// side by side.
-    #[inline(never)]
-    pub fn copy_lanes(&mut self, index: usize, source: &Cells, from: usize, shape: Transposition) {
-        let Transposition {
-            dwords,
-            pitch,
-            is_to_rows,
-        } = shape;
-        for in_rows in (0..pitch).step_by(ROW_WORDS) {
-            let in_block = in_rows * dwords;
-            let (index, from) = match is_to_rows {
-                true => (index + in_rows, from + in_block),
-                false => (index + in_block, from + in_rows),
-            };
-            match dwords {
-                2 => self.copy_transposed::<2>(index, source, from, shape),
-                3 => self.copy_transposed::<3>(index, source, from, shape),
-                _ => self.copy_transposed::<4>(index, source, from, shape),
+            let page = self.open(row);
+            for index in piece {
+                self.add_details(page, index % ROW_WORDS, [0, term_of(index)]);
             }
         }
-    }
-
-    /// Copies between `K` rows that lie `pitch` words apart and a block that has each lane's `K`
-    /// words side by side.
-    fn copy_transposed<const K: usize>(
-        &mut self,
-        index: usize,
-        source: &Cells,
-        from: usize,
-        transposition: Transposition,
-    ) {
-        let Transposition {
-            pitch, is_to_rows, ..
-        } = transposition;
-        let (block, rows) = (K * ROW_WORDS, (K - 1) * pitch + ROW_WORDS);
-        let to = index..index + if is_to_rows { rows } else { block };
-        let from = from..from + if is_to_rows { block } else { rows };
-        let has_details = source.has_details_in(from.clone());
-        if from.end > source.states.len()
-            || source.has_residents
-            || has_details && from.end > source.details.len()
-        {
-            for (row, lane) in (0..K).flat_map(|row| (0..ROW_WORDS).map(move |lane| (row, lane))) {
-                let in_rows = row * pitch + lane;
-                let in_block = lane * K + row;
-                match is_to_rows {
-                    true => self.set(to.start + in_rows, source.get(from.start + in_block)),
-                    false => self.set(to.start + in_block, source.get(from.start + in_rows)),
-                }
-            }
-            return;
-        }
-        self.open(to.end);
-        transposition.apply::<_, K>(&mut self.words[to.clone()], &source.words[from.clone()]);
-        // Bytes are slow to transpose, and mostly all the same.
-        let states = &source.states[from.clone()];
-        match are_plain(states) {
-            true => transposition.fill::<K>(&mut self.states[to.clone()], PLAIN),
-            false => transposition.apply::<_, K>(&mut self.states[to.clone()], states),
-        }
-        if has_details {
-            transposition.apply::<_, K>(self.details_mut(to), &source.details[from]);
-        }
-    }
-
-    /// Whether the words from `index` on are, for all inputs, those of `other` from `from` on.
-    /// It may say no though they are.
-    pub fn is_copy_of(&self, index: usize, other: &Cells, from: usize, count: usize) -> bool {
-        let own = index..index + count;
-        let others = from..from + count;
-        let states = self.states.get(own.clone());
-        if states.is_none()
-            || states != other.states.get(others.clone())
-            || self.words[own.clone()] != other.words[others.clone()]
-        {
-            return false;
-        }
-        let details = self.details.get(own.clone());
-        !other.has_details_in(others.clone())
-            || details.is_some() && details == other.details.get(others.clone())
-            || (own.zip(others)).all(|(at, to)| self.get(at) == other.get(to))
-    }
-
-    /// How the words from `index` on differ from those of `other` from `from` on. `None` unless
-    /// those are all plain, and these all plain or all undefined.
-    pub fn plain_difference(
-        &self,
-        index: usize,
-        other: &Cells,
-        from: usize,
-        count: usize,
-    ) -> Option<PlainDifference> {
-        let expected = other.plain(from, count)?;
-        let Some(found) = self.plain(index, count) else {
-            let mut states = self.states.iter().skip(index).take(count);
-            return states
-                .all(|&it| it == UNDEFINED)
-                .then_some(PlainDifference {
-                    first: 0,
-                    words: count as u32,
-                    bits: u32::MAX,
-                });
-        };
-        if found == expected {
-            return Some(PlainDifference::default());
-        }
-        let wrong_bits = || {
-            found
-                .iter()
-                .zip(expected)
-                .map(|(found, expected)| found ^ expected)
-        };
-        Some(PlainDifference {
-            first: wrong_bits().position(|bits| bits != 0).unwrap_or(0),
-            words: wrong_bits().map(|bits| u32::from(bits != 0)).sum(),
-            bits: wrong_bits().fold(0, |all, bits| all | bits),
-        })
     }
 
     #[inline(always)]
     pub fn keep_in(&mut self, cache: Residence, index: usize) {
-        self.open(index + 1);
+        let page = self.open(index / ROW_WORDS);
+        self.pages[page].states[index % ROW_WORDS] |= cache as u8;
         self.has_residents = true;
-        self.states[index] |= cache as u8;
     }
 
     pub fn is_in(&self, cache: Residence, index: usize) -> bool {
-        (self.states.get(index)).is_some_and(|state| state & cache as u8 != 0)
+        let content = self.content(index / ROW_WORDS);
+        content.form == Form::Page
+            && self.pages[content.first as usize].states[index % ROW_WORDS] & cache as u8 != 0
     }
 
     pub fn write_back(&mut self, cache: Residence) {
-        self.change_residents(cache, |state| state & !(cache as u8));
+        self.change_residents(cache, |state, _| *state &= !(cache as u8));
     }
 
     /// Loses whatever never left a cache.
     pub fn drop_cached(&mut self, cache: Residence) {
-        self.change_residents(cache, |_| UNDEFINED);
+        self.change_residents(cache, |state, word| {
+            *state = UNDEFINED;
+            *word = 0;
+        });
     }
 
-    fn change_residents(&mut self, cache: Residence, change: impl Fn(u8) -> u8) {
+    fn change_residents(&mut self, cache: Residence, change: impl Fn(&mut u8, &mut u32)) {
         if !self.has_residents {
             return;
         }
-        self.open(0);
         let mut left = 0;
-        for state in &mut self.states {
-            *state = match *state & cache as u8 {
-                0 => *state,
-                _ => change(*state),
-            };
-            left |= *state & !STATE;
+        for page in &mut self.pages {
+            let all = |page: &Page| page.states.iter().fold(0, |bits, state| bits | state);
+            if all(page) & cache as u8 != 0 {
+                for (state, word) in page.states.iter_mut().zip(&mut page.words) {
+                    if *state & cache as u8 != 0 {
+                        change(state, word);
+                    }
+                }
+            }
+            left |= all(page) & !STATE;
         }
         self.has_residents = left != 0;
-    }
-}
-
-#[derive(Default)]
-pub(crate) struct PlainDifference {
-    /// How far in the first word that differs is.
-    pub first: usize,
-    pub words: u32,
-    /// Those that differ in any word.
-    pub bits: u32,
-}
-
-/// What [`Cells::copy_lanes`] moves, and which way.
-#[derive(Clone, Copy)]
-pub(crate) struct Transposition {
-    /// From 2 to 4.
-    pub dwords: usize,
-    /// The lanes of a register.
-    pub pitch: usize,
-    pub is_to_rows: bool,
-}
-
-impl Transposition {
-    #[inline(always)]
-    fn fill<const K: usize>(self, to: &mut [u8], state: u8) {
-        let pitch = if self.is_to_rows {
-            self.pitch
-        } else {
-            ROW_WORDS
-        };
-        for row in 0..K {
-            to[row * pitch..][..ROW_WORDS].fill(state);
-        }
-    }
-
-    #[inline(always)]
-    fn apply<T: Copy, const K: usize>(self, to: &mut [T], from: &[T]) {
-        if self.is_to_rows {
-            let block = &from.as_chunks::<K>().0[..ROW_WORDS];
-            for row in 0..K {
-                let words: [T; ROW_WORDS] = std::array::from_fn(|lane| block[lane][row]);
-                to[row * self.pitch..][..ROW_WORDS].copy_from_slice(&words);
-            }
-        } else {
-            let rows: [&[T]; K] = std::array::from_fn(|row| &from[row * self.pitch..][..ROW_WORDS]);
-            let block = &mut to.as_chunks_mut::<K>().0[..ROW_WORDS];
-            for lane in 0..ROW_WORDS {
-                block[lane] = std::array::from_fn(|row| rows[row][lane]);
-            }
-        }
     }
 }
 

@@ -1,8 +1,20 @@
 //! Holds the bulk operations against a plain list of values.
 
+use std::collections::HashMap;
+
 use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+use xxhash_rust::xxh3::Xxh3Default;
 
 use super::*;
+
+const LENGTH: usize = 2500;
+
+#[derive(Clone)]
+struct Twin {
+    cells: Cells,
+    list: Vec<Value>,
+}
 
 fn digest(cells: &Cells) -> u64 {
     let mut hasher = Xxh3Default::new();
@@ -10,72 +22,162 @@ fn digest(cells: &Cells) -> u64 {
     hasher.finish()
 }
 
-#[test]
-fn bulk_changes_agree_with_a_list_of_values() {
-    const LENGTH: usize = 2500;
-    let random = &mut rand_chacha::ChaCha8Rng::seed_from_u64(0);
-    for _ in 0..40 {
-        let mut cells = [Cells::default(), Cells::default()];
-        let mut lists = [[Value::UNDEFINED; LENGTH]; 2].map(Vec::from);
-        cells.iter_mut().for_each(|it| it.reset(LENGTH));
-        for _ in 0..60 {
-            cells.reverse();
-            lists.reverse();
-            let ([own, other], [list, other_list]) = (&mut cells, &mut lists);
-            let [at, from] = [0; 2].map(|_| random.random_range(0..LENGTH - 300));
-            let count = random.random_range(0..300);
-            let word: u32 = random.random();
-            match random.random_range(0..5) {
-                0 => {
-                    list[at] = Value::from_parts(word.into(), 0, Term(word % 3));
-                    own.set(at, list[at]);
-                }
-                1 => {
-                    for (offset, cell) in own.plain_mut(at, count).iter_mut().enumerate() {
-                        *cell = word ^ offset as u32;
-                        list[at + offset] = (*cell).into();
-                    }
-                }
-                2 => {
-                    own.copy(at, other, from, count);
-                    list[at..][..count].copy_from_slice(&other_list[from..][..count]);
-                }
-                3 => {
-                    let [at, from] = [at, from].map(|it| it - it % ROW_WORDS);
-                    own.copy_within::<ROW_WORDS>(at, from);
-                    list.copy_within(from..from + ROW_WORDS, at);
-                }
-                _ => {
-                    let transposition = Transposition {
-                        dwords: 2,
-                        pitch: 64,
-                        is_to_rows: word & 1 == 1,
-                    };
-                    own.copy_transposed::<2>(at, other, from, transposition);
-                    for in_block in 0..64 {
-                        let in_rows = in_block % 2 * 64 + in_block / 2;
-                        match transposition.is_to_rows {
-                            true => list[at + in_rows] = other_list[from + in_block],
-                            false => list[at + in_block] = other_list[from + in_rows],
-                        }
-                    }
+/// Half are the start of a row, and most others are near one another.
+fn position(random: &mut ChaCha8Rng) -> usize {
+    let index = random.random_range(0..[200, LENGTH - 400][random.clone().random_range(0..2)]);
+    index - index % [1, ROW_WORDS][random.random_range(0..2)]
+}
+
+fn change(own: &mut Twin, other: &Twin, random: &mut ChaCha8Rng) {
+    let Twin { cells, list } = own;
+    let [at, from] = [0; 2].map(|_| position(random));
+    let [row, other_row] = [at, from].map(|it| it - it % ROW_WORDS);
+    let count = random.random_range(0..300);
+    let word: u32 = random.random();
+    let formula = Formula {
+        first: word,
+        step: [0, 4, GOLDEN][word as usize % 3],
+        is_scrambled: word & 8 != 0,
+    };
+    let words = |count| (0..count).map(move |offset| formula.word(offset));
+    match random.random_range(0..10) {
+        0 => {
+            let undefined = [0, 0xFF00, u32::MAX][random.random_range(0..3)];
+            let term = Term(word % 3 * u32::from(undefined != u32::MAX));
+            list[at] = Value::from_parts((word & !undefined).into(), undefined.into(), term);
+            cells.set(at, list[at]);
+        }
+        1 => {
+            cells.set_words(at, &Vec::from_iter(words(count)));
+            list.splice(at..at + count, words(count).map(Value::from));
+        }
+        2 | 3 => {
+            cells.fill(at..at + count, formula);
+            list.splice(at..at + count, words(count).map(Value::from));
+        }
+        4 => {
+            cells.set_row(row, &std::array::from_fn(|lane| formula.word(lane)));
+            list.splice(row..row + ROW_WORDS, words(ROW_WORDS).map(Value::from));
+            // As inputs are.
+            if word & 16 != 0 && cells.rows[row / ROW_WORDS].form != Form::Page {
+                cells.rows[row / ROW_WORDS].term = Term(100);
+                for (value, term) in list[row..][..ROW_WORDS].iter_mut().zip(100..) {
+                    *value = Value::from_parts(value.sample(), 0, Term(term));
                 }
             }
-            let mut fresh = Cells::default();
-            fresh.reset(LENGTH);
-            for (index, &value) in list.iter().enumerate() {
-                assert_eq!(own.get(index), value);
-                fresh.set(index, value);
+        }
+        5 => {
+            cells.copy(at, &other.cells, from, count);
+            list[at..][..count].copy_from_slice(&other.list[from..][..count]);
+            assert!(cells.is_copy_of(at, &other.cells, from, count));
+        }
+        6 => {
+            let rows = 1 + count % 2;
+            cells.copy_rows(at, &other.cells, from, rows);
+            list[at..][..rows * ROW_WORDS].copy_from_slice(&other.list[from..][..rows * ROW_WORDS]);
+        }
+        7 => {
+            cells.copy_row_within(row, other_row);
+            list.copy_within(other_row..other_row + ROW_WORDS, row);
+        }
+        8 => {
+            cells.resize(at + count);
+            cells.resize(LENGTH);
+            list[at + count..].fill(Value::UNDEFINED);
+        }
+        _ => {
+            let shape = Transposition {
+                dwords: 2 + count % 3,
+                lanes: ROW_WORDS << (count / 3 % 2),
+                is_to_registers: word & 1 == 1,
+            };
+            match shape.is_to_registers {
+                true => cells.copy_lanes(row, &other.cells, from, shape),
+                false => cells.copy_lanes(at, &other.cells, other_row, shape),
             }
-            assert_eq!(digest(own), digest(&fresh));
-            if let Some(difference) = own.plain_difference(at, other, from, count) {
-                let pairs = list[at..][..count].iter().zip(&other_list[from..]);
-                let wrong = pairs.filter(|(found, expected)| found != expected);
-                assert_eq!(difference.words as usize, wrong.count());
-            }
-            if own.is_copy_of(at, other, from, count) {
-                assert_eq!(list[at..][..count], other_list[from..][..count]);
+            for in_block in 0..shape.dwords * shape.lanes {
+                let in_registers = in_block % shape.dwords * shape.lanes + in_block / shape.dwords;
+                match shape.is_to_registers {
+                    true => list[row + in_registers] = other.list[from + in_block],
+                    false => list[at + in_block] = other.list[other_row + in_registers],
+                }
             }
         }
     }
+}
+
+fn check_readers(own: &Twin, other: &Twin, random: &mut ChaCha8Rng) {
+    let at = position(random);
+    let from = [at, position(random)][random.random_range(0..2)];
+    let count = random.random_range(1..=2 * ROW_WORDS);
+    let found = &own.list[at..][..count];
+    let expected = &other.list[from..][..count];
+    let samples = |values: &[Value]| -> Option<Vec<u32>> {
+        let plain = |it: &Value| it.is_plain().then_some(it.sample() as u32);
+        values.iter().map(plain).collect()
+    };
+
+    let mut words = vec![0; count];
+    let read = own.cells.read_plain(at, &mut words).map(|()| words);
+    assert_eq!(read, samples(found));
+    assert_eq!(
+        own.cells.is_copy_of(at, &other.cells, from, count),
+        found == expected
+    );
+    if let Some(difference) = own.cells.plain_difference(at, &other.cells, from, count) {
+        let wrong = found.iter().zip(expected).filter(|it| it.0 != it.1);
+        assert_eq!(difference.words as usize, wrong.count());
+    }
+    let row = at - at % ROW_WORDS;
+    let words = own.cells.plain_row(row, &mut None).map(Vec::from);
+    assert_eq!(words, samples(&own.list[row..][..ROW_WORDS]));
+    for rows in [1, 2] {
+        if let Some(formula) = own.cells.even_rows(at, rows) {
+            let words = (0..rows * ROW_WORDS).map(|lane| Value::from(formula.word(lane)));
+            assert_eq!(Vec::from_iter(words), own.list[at..][..rows * ROW_WORDS]);
+        }
+    }
+}
+
+#[test]
+fn bulk_changes_agree_with_a_list_of_values() {
+    let random = &mut ChaCha8Rng::seed_from_u64(0);
+    for _ in 0..60 {
+        let mut own = Twin {
+            cells: Cells::default(),
+            list: vec![Value::UNDEFINED; LENGTH],
+        };
+        own.cells.reset(LENGTH);
+        let mut other = own.clone();
+        let mut digests = HashMap::new();
+        for _ in 0..100 {
+            std::mem::swap(&mut own, &mut other);
+            change(&mut own, &other, random);
+            let values = (0..LENGTH).map(|index| own.cells.get(index));
+            assert_eq!(Vec::from_iter(values), own.list);
+            let first = digests.entry(digest(&own.cells));
+            assert_eq!(*first.or_insert_with(|| own.list.clone()), own.list);
+            (0..10).for_each(|_| check_readers(&own, &other, random));
+        }
+    }
+}
+
+#[test]
+fn a_copy_is_in_no_cache_and_outlives_its_source() {
+    let [mut cached, mut copy] = [0; 2].map(|_| Cells::default());
+    cached.reset(2 * ROW_WORDS);
+    copy.reset(2 * ROW_WORDS);
+    cached.fill(0..2 * ROW_WORDS, Formula::even(1, 1));
+    cached.keep_in(Residence::ScalarCache, 3);
+    cached.keep_in(Residence::ScalarCache, 35);
+    cached.keep_in(Residence::VectorCache, 4);
+    copy.copy(0, &cached, 0, 40);
+    assert!((0..40).all(|index| !copy.is_in(Residence::ScalarCache, index)));
+
+    cached.write_back(Residence::VectorCache);
+    cached.drop_cached(Residence::VectorCache);
+    cached.drop_cached(Residence::ScalarCache);
+    assert_eq!([3, 35].map(|it| cached.get(it)), [Value::UNDEFINED; 2]);
+    assert_eq!(cached.get(4), 5.into());
+    assert_eq!([3, 35].map(|it| copy.get(it)), [4.into(), 36.into()]);
 }

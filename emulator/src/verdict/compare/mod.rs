@@ -82,7 +82,7 @@ pub fn compare(
         model,
         found: Default::default(),
     };
-    let (mut report, _) = examine(new, model, options, Depth::Sample, &pair, &|_, _| {})?;
+    let mut report = examine(new, model, options, Depth::Sample, &pair, &|_, _| {})?;
     // Most differences show in the default case too, which is the easiest to read.
     pair.try_case(Rank::default(), &Case::default());
     let mut comparison = Comparison {
@@ -102,7 +102,7 @@ pub fn compare(
             cases: 0,
             ..options.clone()
         };
-        report = examine(new, model, &unsampled, depth, &pair, &|_, _| {})?.0;
+        report = examine(new, model, &unsampled, depth, &pair, &|_, _| {})?;
         comparison.proof = Some(likeness(&report));
     }
 
@@ -164,7 +164,7 @@ fn unequal_faults(
     let condition = assumption.map_or(String::new(), |it| format!(", with --assume {it}"));
     let mut differences = Vec::new();
     for (side, program, other) in [("new", new, old), ("old", old, new)] {
-        let (before, _) = examine(other, &model, options, Depth::Sample, &(), &|_, _| {})?;
+        let before = examine(other, &model, options, Depth::Sample, &(), &|_, _| {})?;
         let reference = Reference {
             program: other,
             model: &model,
@@ -183,7 +183,7 @@ fn unequal_faults(
         let found = failures(
             program,
             &model,
-            witnesses,
+            &witnesses,
             crate::fault::Effort::Trace,
             None,
             &|_, _, _| true,

@@ -1,0 +1,100 @@
+//! Compares many words at once.
+
+use super::{Cells, Form, ROW_WORDS, UNDEFINED, pieces};
+
+#[derive(Default)]
+pub(crate) struct PlainDifference {
+    /// How far in the first word that differs is.
+    pub first: usize,
+    pub words: u32,
+    /// Those that differ in any word.
+    pub bits: u32,
+}
+
+impl Cells {
+    /// Whether the words from `index` on are, for all inputs, those of `other` from `from` on.
+    /// It may say no though they are.
+    pub fn is_copy_of(
+        &self,
+        mut index: usize,
+        other: &Cells,
+        mut from: usize,
+        count: usize,
+    ) -> bool {
+        let end = index + count;
+        while index < end {
+            let mut done = 0;
+            if (index | from).is_multiple_of(ROW_WORDS) {
+                let own = self.rows.get(index / ROW_WORDS..end / ROW_WORDS);
+                let others = other.rows.get(from / ROW_WORDS..);
+                let pairs = own
+                    .unwrap_or_default()
+                    .iter()
+                    .zip(others.unwrap_or_default());
+                let same = pairs.take_while(|(own, other)| own == other && own.form != Form::Page);
+                done = ROW_WORDS * same.count();
+            }
+            if done == 0 {
+                let room = ROW_WORDS - (index % ROW_WORDS).max(from % ROW_WORDS);
+                done = room.min(end - index);
+                if !self.is_part_copy_of(index, other, from, done) {
+                    return false;
+                }
+            }
+            index += done;
+            from += done;
+        }
+        true
+    }
+
+    /// The words lie in one row on each side.
+    #[inline(never)]
+    fn is_part_copy_of(&self, index: usize, other: &Cells, from: usize, count: usize) -> bool {
+        let (mut own_spare, mut other_spare) = (None, None);
+        let own_page = self.page(index / ROW_WORDS, &mut own_spare);
+        let other_page = other.page(from / ROW_WORDS, &mut other_spare);
+        let own = index % ROW_WORDS..index % ROW_WORDS + count;
+        let others = from % ROW_WORDS..from % ROW_WORDS + count;
+        own_page.words[own.clone()] == other_page.words[others.clone()]
+            && own_page.states[own.clone()] == other_page.states[others.clone()]
+            && (!own_page.has_details()
+                || self.details_of(index / ROW_WORDS)[own]
+                    == other.details_of(from / ROW_WORDS)[others])
+    }
+
+    /// How up to two rows' worth of words from `index` on differ from those of `other` from `from`
+    /// on. `None` unless those are all plain, and these all plain or all undefined.
+    pub fn plain_difference(
+        &self,
+        index: usize,
+        other: &Cells,
+        from: usize,
+        count: usize,
+    ) -> Option<PlainDifference> {
+        let expected = &mut [0; 2 * ROW_WORDS][..count];
+        let found = &mut [0; 2 * ROW_WORDS][..count];
+        other.read_plain(from, expected)?;
+        if self.read_plain(index, found).is_none() {
+            return self.are_undefined(index, count).then_some(PlainDifference {
+                first: 0,
+                words: count as u32,
+                bits: u32::MAX,
+            });
+        }
+        let wrong_bits = || found.iter().zip(&*expected).map(|(one, other)| one ^ other);
+        Some(PlainDifference {
+            first: wrong_bits().position(|bits| bits != 0).unwrap_or(0),
+            words: wrong_bits().map(|bits| u32::from(bits != 0)).sum(),
+            bits: wrong_bits().fold(0, |all, bits| all | bits),
+        })
+    }
+
+    fn are_undefined(&self, index: usize, count: usize) -> bool {
+        pieces(index..index + count).all(|piece| {
+            let mut spare = None;
+            let states = &self.page(piece.start / ROW_WORDS, &mut spare).states;
+            let states = &states[piece.start % ROW_WORDS..][..piece.len()];
+            states.iter().fold(0, |bits, state| bits | state) == UNDEFINED
+        })
+    }
+}

@@ -1,0 +1,94 @@
+//! Words that follow from their position, and so need not be written out.
+
+use multiversion::multiversion;
+
+/// Odd, so that multiplying by it can be undone.
+pub(crate) const GOLDEN: u32 = 0x9E37_79B1;
+pub(crate) const GOLDEN_INVERSE: u32 = 0x0E8B_2F51;
+
+/// Numbers an even step apart, modulo 2^32, and perhaps each scrambled.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Formula {
+    pub first: u32,
+    pub step: u32,
+    pub is_scrambled: bool,
+}
+
+impl Formula {
+    #[inline(always)]
+    pub const fn even(first: u32, step: u32) -> Formula {
+        Formula {
+            first,
+            step,
+            is_scrambled: false,
+        }
+    }
+
+    /// The formula of some words, if they go up or down evenly.
+    #[inline(always)]
+    pub fn of(words: &[u32]) -> Option<Formula> {
+        let first = *words.first()?;
+        let step = words.get(1).map_or(0, |second| second.wrapping_sub(first));
+        let formula = Formula::even(first, step);
+        if formula.word(words.len() - 1) != words[words.len() - 1] {
+            return None;
+        }
+        let mut wrong = 0;
+        for at in 1..words.len() {
+            wrong |= words[at].wrapping_sub(words[at - 1]) ^ step;
+        }
+        (wrong == 0).then_some(formula)
+    }
+
+    /// The same words without the first `count`.
+    #[inline(always)]
+    pub fn skip(self, count: usize) -> Formula {
+        Formula {
+            first: self
+                .first
+                .wrapping_add(self.step.wrapping_mul(count as u32)),
+            ..self
+        }
+    }
+
+    #[inline(always)]
+    pub fn word(self, index: usize) -> u32 {
+        let number = self.skip(index).first;
+        if self.is_scrambled {
+            scramble(number)
+        } else {
+            number
+        }
+    }
+
+    #[inline(always)]
+    pub fn write(self, words: &mut [u32]) {
+        if self.is_scrambled {
+            return write_scrambled(words, self.first, self.step);
+        }
+        let mut number = self.first;
+        for word in words {
+            *word = number;
+            number = number.wrapping_add(self.step);
+        }
+    }
+}
+
+#[multiversion(targets("x86_64+avx2"))]
+fn write_scrambled(words: &mut [u32], mut number: u32, step: u32) {
+    for word in words {
+        *word = scramble(number);
+        number = number.wrapping_add(step);
+    }
+}
+
+#[inline(always)]
+fn scramble(word: u32) -> u32 {
+    let word = (word ^ word >> 16).wrapping_mul(GOLDEN);
+    word ^ word >> 16
+}
+
+pub(crate) fn unscramble(word: u32) -> u32 {
+    let word = (word ^ word >> 16).wrapping_mul(GOLDEN_INVERSE);
+    word ^ word >> 16
+}

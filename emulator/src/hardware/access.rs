@@ -119,7 +119,8 @@ impl Core<'_> {
     pub(super) fn memory_data(&mut self, vgpr: Vgpr) -> Result<Held, Abort> {
         let held = self.memory_source(vgpr)?;
         if self.is_careful {
-            self.uses.vgprs_stored = self.uses.vgprs_stored << 16 | u128::from(held.register + 1);
+            self.recorder.uses.vgprs_stored =
+                self.recorder.uses.vgprs_stored << 16 | u128::from(held.register + 1);
         }
         Ok(held)
     }
@@ -159,6 +160,15 @@ impl Core<'_> {
         }
     }
 
+    /// The registers that an access spoils if it may be replayed.
+    pub(super) fn xnack_mask_bits(&self) -> u128 {
+        let Sgprs::Allocated { xnack_mask } = self.family.files.sgprs else {
+            return 0;
+        };
+        let place = self.family.place_of(xnack_mask, self.wave.allocation.sgprs);
+        place.map_or(0, |place| 3 * place.bit())
+    }
+
     #[inline(never)]
     pub(super) fn spoil_xnack_mask(&mut self) {
         let Sgprs::Allocated { xnack_mask } = self.family.files.sgprs else {
@@ -167,10 +177,10 @@ impl Core<'_> {
         let place = self.place_of(xnack_mask, Slot::SINK);
         self.require_arrived(place.bit() * 3);
         if self.is_watched() {
-            let uses = self.uses;
+            let uses = self.recorder.uses;
             let undefined = Value::UNDEFINED.join(Value::UNDEFINED);
             self.write_fresh(Destination::register(xnack_mask, true), undefined);
-            self.uses = uses;
+            self.recorder.uses = uses;
         }
         self.wave.scalars.set(place, Value::UNDEFINED);
         self.wave.scalars.set(place.plus(1), Value::UNDEFINED);

@@ -34,7 +34,7 @@ impl Steps {
             Formula::of(words)
         }
         let count = count as usize;
-        let known = cells.even_rows(index, count.div_ceil(ROW_WORDS));
+        let known = cells.even_words(index, count);
         let formula = known.or_else(|| scan(cells, index, count))?;
         let steps = Steps {
             first: number(formula.first, is_signed),
@@ -276,11 +276,11 @@ impl Core<'_> {
             } => {
                 self.learn_buffer(descriptor)?;
                 let scalar = self.decided_source(offset, u32::MAX, Decision::Address)?;
-                (self.known_buffer.buffer.base, scalar)
+                (self.recorder.known_buffer.buffer.base, scalar)
             }
         };
         let base = self.defined_address(base)?;
-        let (buffer, lanes) = (&self.known_buffer.buffer, self.wave.size());
+        let (buffer, lanes) = (&self.recorder.known_buffer.buffer, self.wave.size());
         let positions = numbers.positions(addressing, buffer, lanes, scalar, offset_bytes, bytes);
         Ok(positions.map(|positions| Reach {
             address: Address {

@@ -67,6 +67,15 @@ impl Barriers {
         self.present & low_bits(self.group_size) << (group as u32 * self.group_size)
     }
 
+    #[inline]
+    fn present_groups(&self) -> usize {
+        if self.present == low_bits(self.group_size * self.groups as u32) {
+            return self.groups;
+        }
+        let groups = (0..self.groups).filter(|&group| self.group_members(group) != 0);
+        groups.count()
+    }
+
     pub fn named_count(&self) -> u8 {
         self.named_count
     }
@@ -100,8 +109,7 @@ impl Barriers {
                 self.signals[group][id.bit()],
             ),
             BarrierId::Cluster | BarrierId::ClusterTrap => {
-                let groups = (0..self.groups).filter(|&group| self.group_members(group) != 0);
-                (groups.count(), self.signals[0][id.bit()])
+                (self.present_groups(), self.signals[0][id.bit()])
             }
         };
         Some(BarrierCounts {

@@ -6,7 +6,7 @@ use crate::family::Descriptor;
 use crate::value::Value;
 use crate::vocabulary::{Slot, low_bits};
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub(super) struct Buffer {
     pub base: Value,
     /// What a scalar access may reach.
@@ -18,13 +18,13 @@ pub(super) struct Buffer {
     range_check: RangeCheck,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub(super) struct Swizzle {
     element_bytes: u8,
     index_stride: u8,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum RangeCheck {
     Structured,
     Index,
@@ -36,11 +36,11 @@ enum RangeCheck {
 }
 
 /// The last descriptor that was taken apart, and the registers that it came from.
-#[derive(Clone, Copy)]
-pub(super) struct KnownBuffer {
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct KnownBuffer {
     pub bits: [u32; 4],
     pub details: [u64; 4],
-    pub buffer: Buffer,
+    pub(super) buffer: Buffer,
 }
 
 impl KnownBuffer {
@@ -58,6 +58,12 @@ impl KnownBuffer {
             range_check: RangeCheck::Unbound,
         },
     };
+
+    #[inline(always)]
+    pub fn forget(&mut self) {
+        self.bits[0] = Self::NONE.bits[0];
+        self.details[0] = Self::NONE.details[0];
+    }
 
     #[inline(always)]
     pub fn is_in(&self, scalars: &Scalars, first: Slot) -> bool {

@@ -9,7 +9,7 @@ use super::locate::Address;
 use super::memory::Area;
 use crate::fault::Abort;
 use crate::value::{Cells, Number, ROW_WORDS, Residence, Transposition, Value};
-use crate::vocabulary::{Place, Slot, set_bits, stretches};
+use crate::vocabulary::{Slot, set_bits, stretches};
 
 /// One dword of each lane, on its way between memory and a register or LDS.
 #[derive(Clone, Copy)]
@@ -169,7 +169,7 @@ impl Core<'_> {
         let rows = exec.whole_rows();
         let is_candidate = first.memory.step == dwords && first.register.is_some();
         let is_whole = rows * ROW_WORDS == pitch;
-        if !is_candidate || dwords == 1 || !is_whole || first.is_cached || self.is_watched() {
+        if !is_candidate || dwords == 1 || !is_whole || first.is_cached {
             return None;
         }
         for (dword, route) in routes.iter().enumerate() {
@@ -184,8 +184,12 @@ impl Core<'_> {
             is_to_registers: !first.is_store,
         };
         let [from, to] = first.ends();
+        let is_watched = self.is_watched();
         let (source, destination) = self.cells_of(first.area, true, first.is_store);
         destination.copy_lanes(to.first, source, from.first, transposition);
+        for route in routes.iter().flatten().filter(|_| is_watched) {
+            (0..pitch as u32).for_each(|lane| self.flow_in_bulk(route, 0, lane, 1));
+        }
         Some(())
     }
 
@@ -221,19 +225,21 @@ impl Core<'_> {
                     }
                 }
                 if self.is_watched() {
-                    let memory = self.memory_place(route.area, 4 * word(route.memory) as u32);
-                    let other = match route.register {
-                        Some(held) => self.vector_place(held, lane),
-                        None => self.memory_place(Area::Lds, 4 * word(route.other) as u32),
-                    };
-                    self.flow_in_bulk([memory, other], length, route.is_store);
+                    self.flow_in_bulk(route, low, lane, length);
                 }
             }
         }
     }
 
-    fn flow_in_bulk(&mut self, [memory, other]: [Place; 2], count: u32, is_store: bool) {
-        match is_store {
+    /// Tells the trace of `count` lanes from `lane` on. `low` is the lowest active one.
+    fn flow_in_bulk(&mut self, route: &Route, low: u32, lane: u32, count: u32) {
+        let offset_bytes = |end: End| 4 * (end.first as u32 + end.step as u32 * (lane - low));
+        let memory = self.memory_place(route.area, offset_bytes(route.memory));
+        let other = match route.register {
+            Some(held) => self.vector_place(held, lane),
+            None => self.memory_place(Area::Lds, offset_bytes(route.other)),
+        };
+        match route.is_store {
             true => self.flow(memory, count, smallvec![(other, true)]),
             false => self.flow(other, count, smallvec![(memory, true)]),
         }

@@ -6,9 +6,9 @@
 //! it may go straight to the registers.
 
 use super::barriers::Barriers;
-use super::buffer::KnownBuffer;
+
 use super::environment::{Environment, Outside};
-use super::hazards::Uses;
+
 use super::memory::{Area, Lds};
 use super::pool::Pool;
 use super::recorder::Recorder;
@@ -41,11 +41,9 @@ pub(crate) struct Core<'a> {
     pub(super) is_indexing: bool,
     /// By operand position, what the banks add to a VGPR's number in this run.
     pub(super) bank_starts: [u16; 4],
-    pub(super) known_buffer: KnownBuffer,
+
     /// A base whose distance from an area a domain has been told.
     pub(super) known_base: Option<(Value, Area)>,
-    /// Complete only with care.
-    pub(super) uses: Uses,
 }
 
 /// A VGPR that the wave holds.
@@ -185,7 +183,7 @@ impl Core<'_> {
     pub(super) fn get(&mut self, slot: Slot) -> Value {
         if slot.is_real() {
             self.require_arrived(slot.bit());
-            self.uses.read |= slot.bit();
+            self.recorder.uses.read |= slot.bit();
         }
         self.wave.scalars.get(slot)
     }
@@ -195,7 +193,7 @@ impl Core<'_> {
     pub(super) fn put(&mut self, slot: Slot, value: Value) {
         if slot.is_real() {
             self.require_arrived(slot.bit());
-            self.uses.written |= slot.bit();
+            self.recorder.uses.written |= slot.bit();
             self.wave.scalars.set(slot, value);
         }
     }
@@ -239,7 +237,11 @@ impl Core<'_> {
 
     #[inline(always)]
     pub(super) fn named(&mut self, slot: Slot, is_pair: bool) -> Value {
-        self.control(Source::register(slot, is_pair))
+        let source = Source::register(slot, is_pair);
+        match self.wave.scalars.plain_pair(&source) {
+            Some(bits) if !self.is_careful => Value::of(bits),
+            _ => self.control(source),
+        }
     }
 
     /// Reads an operand that the result is made from.

@@ -175,6 +175,12 @@ impl Counters {
         }
     }
 
+    /// False only if no load is heading for a VGPR.
+    #[inline(always)]
+    pub fn is_loading_vgprs(&self) -> bool {
+        !(self.loads.has_finished(self.last_load) && self.lds.has_finished(self.last_lds_load))
+    }
+
     pub fn issue_asynchronous(&mut self, site: Site, is_load: bool) {
         match is_load {
             true => self.asynchronous_load = Some(site),

@@ -15,7 +15,7 @@ impl Core<'_> {
     /// Makes the descriptor at `first` the known one.
     #[inline(always)]
     pub(super) fn learn_buffer(&mut self, first: Slot) -> Result<(), Abort> {
-        if self.is_careful || !self.known_buffer.is_in(&self.wave.scalars, first) {
+        if self.is_careful || !self.recorder.known_buffer.is_in(&self.wave.scalars, first) {
             return self.learn_new_buffer(first);
         }
         Ok(())
@@ -28,8 +28,13 @@ impl Core<'_> {
         let words = places.map(|place| self.get(place));
         let bits = places.map(|place| self.wave.scalars.bits(place));
         let details = places.map(|place| self.wave.scalars.details(place));
-        if (bits, details) != (self.known_buffer.bits, self.known_buffer.details) {
-            self.known_buffer = KnownBuffer {
+        if (bits, details)
+            != (
+                self.recorder.known_buffer.bits,
+                self.recorder.known_buffer.details,
+            )
+        {
+            self.recorder.known_buffer = KnownBuffer {
                 bits,
                 details,
                 buffer: self.decode_descriptor(words)?,

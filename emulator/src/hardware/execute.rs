@@ -27,6 +27,13 @@ pub(crate) enum Pause {
     Polling,
 }
 
+/// Where the loop is, and how many instructions it may still run.
+#[derive(Clone, Copy)]
+struct Cursor {
+    pc: Site,
+    fuel: u32,
+}
+
 /// Why the loop ends after an instruction.
 enum Stop {
     Poll,
@@ -47,28 +54,28 @@ impl Core<'_> {
         let program = self.environment.program;
         let ops = &program.ops[..program.image_of(self.wave.pc).end];
         self.renew_attention();
-        let mut site = self.wave.pc;
-        let mut left = *fuel;
+        let mut cursor = Cursor {
+            pc: self.wave.pc,
+            fuel: *fuel,
+        };
         let outcome = loop {
-            let Some(op) = ops.get(site.index()) else {
+            let Some(op) = ops.get(cursor.pc.index()) else {
                 break Err(self.left_the_image());
             };
-            if left == 0 {
+            if cursor.fuel == 0 {
                 break Ok(Pause::OutOfFuel);
             }
             let stop = if op.attention & self.attention == 0 {
-                left -= 1;
-                self.issue(&mut site, op);
-                match self.execute(&mut site, op, false) {
+                self.issue(&mut cursor, op);
+                match self.execute(&mut cursor, op, false) {
                     Ok(()) => continue,
                     Err(stop) => stop,
                 }
             } else if self.is_shared(op) {
                 break Ok(Pause::System);
             } else {
-                left -= 1;
                 let outcome;
-                (site, outcome) = self.execute_with_attention(site, op);
+                (cursor, outcome) = self.execute_with_attention(cursor, op);
                 match outcome {
                     Ok(()) => continue,
                     Err(stop) => stop,
@@ -79,23 +86,25 @@ impl Core<'_> {
                 Stop::Abort(abort) => Err(abort),
             };
         };
-        self.wave.pc = site;
-        *fuel = left;
+        self.wave.pc = cursor.pc;
+        *fuel = cursor.fuel;
         outcome
     }
 
     /// Runs the system instruction at the PC. A barrier wait must be run only when it would go through.
     pub fn run_system(&mut self, op: &Op, system: &System) -> Result<Effect, Abort> {
-        let mut site = self.wave.pc;
-        self.issue(&mut site, op);
-        self.wave.pc = site;
+        let mut cursor = Cursor {
+            pc: self.wave.pc,
+            fuel: 1,
+        };
+        self.issue(&mut cursor, op);
+        self.wave.pc = cursor.pc;
+        self.recorder.uses = Uses::default();
         self.tell_domain();
         self.is_careful = true;
         self.recorder.sources.clear();
         self.wave.trail.has_slept |= op.sorts & sort::LONG_SLEEP != 0;
-        let outcome = self.system(system);
-        self.tell_uses();
-        let effect = outcome?;
+        let effect = self.system(system)?;
         self.count_wait_states(op);
         if self.recorder.snapshots.is_some() {
             self.take_snapshot(&effect);
@@ -181,10 +190,31 @@ impl Core<'_> {
     }
 
     #[inline(always)]
-    fn issue(&mut self, pc: &mut Site, op: &Op) {
-        self.site = *pc;
-        self.recorder.mark_run(*pc, op);
-        pc.0 += op.size_words;
+    fn issue(&mut self, cursor: &mut Cursor, op: &Op) {
+        self.site = cursor.pc;
+        self.recorder.mark_run(cursor.pc, op);
+        cursor.pc.0 += op.size_words;
+        cursor.fuel -= 1;
+    }
+
+    /// Runs an instruction that has been issued together with its repeats, if it has any and
+    /// `short_cut` can.
+    #[inline(always)]
+    fn with_repeats(
+        &mut self,
+        cursor: &mut Cursor,
+        op: &Op,
+        short_cut: impl FnOnce(&mut Self) -> Option<()>,
+    ) -> Option<()> {
+        let others = u32::from(op.repeats.count) - 1;
+        if others == 0 || others > cursor.fuel {
+            return None;
+        }
+        short_cut(self)?;
+        for _ in 0..others {
+            self.issue(cursor, op);
+        }
+        Some(())
     }
 
     #[inline(always)]
@@ -194,16 +224,13 @@ impl Core<'_> {
         }
     }
 
-    #[inline(always)]
-    fn tell_uses(&mut self) {
-        if self.is_watched() {
-            self.recorder.uses = self.uses;
-        }
-    }
-
     #[inline(never)]
-    fn execute_with_attention(&mut self, mut pc: Site, op: &Op) -> (Site, Result<(), Stop>) {
-        self.issue(&mut pc, op);
+    fn execute_with_attention(
+        &mut self,
+        mut cursor: Cursor,
+        op: &Op,
+    ) -> (Cursor, Result<(), Stop>) {
+        self.issue(&mut cursor, op);
         self.tell_domain();
         let in_flight = self.wave.counters.scalars_in_flight;
         if in_flight == 0 {
@@ -215,22 +242,22 @@ impl Core<'_> {
         let mut is_admitted = Ok(true);
         if is_careful {
             self.is_careful = true;
-            self.uses = Uses::default();
+            self.recorder.uses = Uses::default();
             self.recorder.sources.clear();
             is_admitted = self.admits(op);
         }
         let outcome = match is_admitted {
-            Ok(true) => self.execute(&mut pc, op, is_careful),
+            Ok(true) => self.execute(&mut cursor, op, is_careful),
             other => other.map(|_| ()).map_err(Stop::Abort),
         };
         if is_careful {
             self.is_careful = false;
-            self.tell_uses();
+
             if !matches!(outcome, Err(Stop::Abort(_))) {
                 self.count_wait_states(op);
             }
         }
-        (pc, outcome)
+        (cursor, outcome)
     }
 
     /// Whether an instruction issues at all.
@@ -251,9 +278,9 @@ impl Core<'_> {
 
     /// Each common kind has a short cut, which does nothing unless all is plain and in order.
     #[inline(always)]
-    fn execute(&mut self, pc: &mut Site, op: &Op, is_careful: bool) -> Result<(), Stop> {
+    fn execute(&mut self, cursor: &mut Cursor, op: &Op, is_careful: bool) -> Result<(), Stop> {
         let is_done = match &op.kind {
-            Kind::Branch(branch) => return self.branch(pc, branch, is_careful),
+            Kind::Branch(branch) => return self.branch(&mut cursor.pc, branch, is_careful),
             _ if is_careful => None,
             Kind::Nop(_) => Some(()),
             Kind::Wait(wait) => {
@@ -264,8 +291,16 @@ impl Core<'_> {
                 Some(())
             }
             Kind::Scalar(scalar) => self.plain_scalar(scalar),
-            Kind::IndexedMove(indexed) => self.plain_indexed_move(indexed),
-            Kind::VectorMove(vector_move) => self.plain_vector_move(vector_move),
+            Kind::IndexedMove(indexed) => self
+                .with_repeats(cursor, op, |core| {
+                    core.plain_indexed_move(indexed, op.repeats.count)
+                })
+                .or_else(|| self.plain_indexed_move(indexed, 1)),
+            Kind::VectorMove(vector_move) => self
+                .with_repeats(cursor, op, |core| {
+                    core.plain_vector_move(vector_move, op.repeats.count)
+                })
+                .or_else(|| self.plain_vector_move(vector_move, 1)),
             Kind::Lanes(lanes) => self.plain_lanes(lanes),
             Kind::ReadLane {
                 destination,
@@ -277,7 +312,9 @@ impl Core<'_> {
                 source,
                 lane,
             } => self.plain_write_lane(*destination, source, lane),
-            Kind::Access(access) => self.plain_access(access),
+            Kind::Access(access) => self
+                .with_repeats(cursor, op, |core| core.plain_accesses(access, op))
+                .or_else(|| self.plain_access(access)),
             Kind::ScalarAccess(access) => return Ok(self.scalar_access(access)?),
             Kind::System(System::GetRegister { destination, field }) => {
                 self.get_register(*destination, *field);
@@ -310,8 +347,13 @@ impl Core<'_> {
     fn check_wait_states(&mut self, op: &Op) {
         let counts_all = self.counts_all();
         let program = self.environment.program;
-        let broken = self.wave.recent.broken_rule(program, op, &self.uses);
-        self.wave.recent.add(self.site, op, &self.uses, counts_all);
+        let broken = self
+            .wave
+            .recent
+            .broken_rule(program, op, &self.recorder.uses);
+        self.wave
+            .recent
+            .add(self.site, op, &self.recorder.uses, counts_all);
         if let Some(broken) = broken {
             let problem = HardwareFault::WaitStates {
                 rule: broken.rule.name,
@@ -417,7 +459,7 @@ impl Core<'_> {
                 for half in halves.iter() {
                     let is_done = match half {
                         _ if self.is_careful => None,
-                        Kind::VectorMove(op) => self.plain_vector_move(op),
+                        Kind::VectorMove(op) => self.plain_vector_move(op, 1),
                         Kind::Lanes(op) => self.plain_lanes(op),
                         _ => None,
                     };

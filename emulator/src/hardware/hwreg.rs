@@ -26,7 +26,7 @@ impl Core<'_> {
     #[inline(never)]
     pub(super) fn get_register(&mut self, destination: Slot, field: Bits) {
         let register = field.register;
-        self.uses.register = Some(register);
+        self.recorder.uses.register = Some(register);
         if matches!(register, Hwreg::State | Hwreg::Status) && self.family.hazards.has_delayed_state
         {
             self.require_settled(Hwreg::State);
@@ -64,7 +64,7 @@ impl Core<'_> {
         let family = self.family;
         let register = field.register;
         let given = self.read(source);
-        self.uses.register = Some(register);
+        self.recorder.uses.register = Some(register);
         if !register.is_stored() {
             return Ok(());
         }

@@ -18,6 +18,7 @@ mod locate;
 mod memory;
 mod pool;
 mod recorder;
+mod row_access;
 mod rows;
 mod scalar;
 mod scalar_access;

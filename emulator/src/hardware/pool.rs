@@ -28,6 +28,10 @@ impl Pool {
             left_by_others: [None; MAX_WAVES],
             held: [0; MAX_WAVES],
         };
+        let mut demands = demands.peekable();
+        if demands.peek().is_none() && empty.capacity >= empty.most {
+            return empty;
+        }
         let mut full = empty.clone();
         for (wave, vgprs) in demands.enumerate() {
             full.hold(wave, vgprs / model.block_size.vgprs());

@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use super::buffer::KnownBuffer;
 use super::hazards::Uses;
 use super::snapshot::Snapshot;
 use crate::program::Program;
@@ -125,13 +126,15 @@ pub(crate) struct Recorder {
     pub flows: Option<Vec<Flow>>,
     /// Kept only for a comparison. Each has the length of the story at its moment.
     pub snapshots: Option<Vec<(usize, Snapshot)>>,
-    /// The registers of the last instruction that was watched.
+    /// The registers of the instruction that runs, or ran last. Complete only if that was with care.
     pub uses: Uses,
     /// While somebody watches: the data that the instruction has read so far, each with whether it
     /// is a pair's high half.
     pub sources: Vec<(Place, bool)>,
     /// How many lanes' accesses were made one at a time, which is slow.
     pub single_lanes: u64,
+    /// It is here only so that a turn need not set one up.
+    pub known_buffer: KnownBuffer,
 }
 
 impl Recorder {
@@ -146,6 +149,7 @@ impl Recorder {
             uses: Uses::default(),
             sources: Vec::new(),
             single_lanes: 0,
+            known_buffer: KnownBuffer::NONE,
         }
     }
 

@@ -54,7 +54,7 @@ impl Core<'_> {
         let mut inside = access.dwords;
         let base = if access.is_buffer {
             self.learn_buffer(access.base)?;
-            let buffer = &self.known_buffer.buffer;
+            let buffer = &self.recorder.known_buffer.buffer;
             let left = buffer.size_bytes.saturating_sub(offset as u64);
             inside = left.div_ceil(4).min(inside.into()) as u8;
             buffer.base
@@ -116,7 +116,7 @@ impl Core<'_> {
         inside: u8,
     ) -> Result<u128, Abort> {
         let mut strays = None;
-        self.uses.written = 0;
+        self.recorder.uses.written = 0;
         for dword in 0..access.dwords {
             let address = Address {
                 position: first.position.wrapping_add(4 * u64::from(dword)),
@@ -142,7 +142,7 @@ impl Core<'_> {
             self.update_vccz(access.data.plus(access.dwords - 2));
         }
         strays.map_or(Ok(()), |(address, words)| self.stray(address, false, words))?;
-        Ok(self.uses.written)
+        Ok(self.recorder.uses.written)
     }
 
     #[inline(never)]
@@ -178,10 +178,10 @@ impl Core<'_> {
             }
         }
         if atomic.returns {
-            self.uses.written = 0;
+            self.recorder.uses.written = 0;
             self.write(Destination::register(access.data, is_wide), old, false);
             let counters = &mut self.wave.counters;
-            counters.expect_scalars(self.uses.written, self.site, Arrival::AnyOrder);
+            counters.expect_scalars(self.recorder.uses.written, self.site, Arrival::AnyOrder);
             self.attention |= attention::IN_FLIGHT;
         }
         Ok(())

@@ -1,7 +1,7 @@
 //! The waves of a case and what they share.
 
 use super::barriers::Barriers;
-use super::buffer::KnownBuffer;
+
 use super::core::Core;
 use super::environment::{Environment, Outside};
 use super::memory::{Lds, Region};
@@ -32,6 +32,7 @@ impl Hardware {
         observation: &'a mut Observation,
         recorder: &'a mut Recorder,
     ) -> Core<'a> {
+        recorder.known_buffer.forget();
         Core {
             site: self.waves[wave].pc,
             wave: &mut self.waves[wave],
@@ -47,9 +48,8 @@ impl Hardware {
             is_careful: false,
             is_indexing: false,
             bank_starts: [0; 4],
-            known_buffer: KnownBuffer::NONE,
+
             known_base: None,
-            uses: Default::default(),
         }
     }
 

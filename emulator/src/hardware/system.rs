@@ -356,7 +356,7 @@ impl Core<'_> {
         self.write_fresh(destination, value);
         self.wave
             .counters
-            .expect_scalars(self.uses.written, self.site, arrival);
+            .expect_scalars(self.recorder.uses.written, self.site, arrival);
     }
 
     fn jump(

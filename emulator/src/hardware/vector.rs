@@ -33,7 +33,9 @@ impl Input {
     /// `None` unless it can be plain, and has a word of its own for each of `lanes`.
     fn as_rows(&self, lanes: u32) -> Option<RowInput> {
         match *self {
-            Input::Vgpr(held) => (held.words >= lanes).then_some(RowInput::Words(held.first_word)),
+            Input::Vgpr(held) => {
+                (held.words >= lanes).then_some(RowInput::Words(held.first_word as u32))
+            }
             Input::Scalar(value) if value.is_plain() => Some(RowInput::All(value.sample() as u32)),
             Input::Scalar(_) => None,
             Input::LanesBelow(half) => Some(RowInput::LanesBelow(half)),
@@ -104,7 +106,7 @@ impl Core<'_> {
                 let vectors = &mut self.wave.vectors;
                 match input {
                     Input::Vgpr(held) => {
-                        vectors.copy_row_within(output.word(first), held.word(first))
+                        vectors.copy_rows_within(output.word(first), held.word(first), 1)
                     }
                     _ => {
                         let word = input.lane(vectors, 0).sample() as u32;
@@ -189,9 +191,9 @@ impl Core<'_> {
         if !self.is_pair(source.low)? {
             source.high = Slot::ZERO;
         }
-        let operands = self.uses.read;
+        let operands = self.recorder.uses.read;
         let mask = self.control(source);
-        self.uses.carry_in = self.uses.read & !operands;
+        self.recorder.uses.carry_in = self.recorder.uses.read & !operands;
         Ok(mask)
     }
 
@@ -225,7 +227,7 @@ impl Core<'_> {
         let [a, b, c] = operands.lows.each_ref().map(|input| input.as_rows(lanes));
         let vectors = &mut self.wave.vectors;
         run_on_rows(
-            op.meaning.rows?,
+            &op.meaning,
             vectors,
             &[a?, b?, c?],
             mask_in.sample(),
@@ -235,7 +237,7 @@ impl Core<'_> {
     }
 
     fn lane_number(&mut self, lane: Source) -> Result<u32, Abort> {
-        self.uses.lane_number = self.family.place_of(lane.low, self.wave.allocation.sgprs);
+        self.recorder.uses.lane_number = self.family.place_of(lane.low, self.wave.allocation.sgprs);
         self.decided_source(&lane, self.wave.size() - 1, Decision::LaneNumber)
     }
 

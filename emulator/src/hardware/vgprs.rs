@@ -110,8 +110,8 @@ impl Core<'_> {
     #[inline(never)]
     fn note_vgpr(&mut self, register: u32, usage: VgprUse) -> Result<(), Abort> {
         let list = match usage {
-            VgprUse::AluRead | VgprUse::MemoryRead => &mut self.uses.vgprs_read,
-            VgprUse::AluWrite | VgprUse::MemoryWrite => &mut self.uses.vgprs_written,
+            VgprUse::AluRead | VgprUse::MemoryRead => &mut self.recorder.uses.vgprs_read,
+            VgprUse::AluWrite | VgprUse::MemoryWrite => &mut self.recorder.uses.vgprs_written,
         };
         *list = *list << 16 | u128::from(register + 1);
         let mode = self.wave.registers.bits(self.family.roles.dependency_mode);

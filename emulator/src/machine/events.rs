@@ -120,6 +120,14 @@ impl Machine<'_> {
         anchors.any(|anchor| self.has_reached(wave, anchor))
     }
 
+    /// A bit for each wave that [is held](Self::is_held).
+    pub(super) fn held_waves(&self) -> u64 {
+        let events = self.coming_events();
+        let held =
+            events.filter(|&(_, event, anchor)| self.has_reached(event.wave as usize, anchor));
+        held.fold(0, |waves, (_, event, _)| waves | 1 << event.wave)
+    }
+
     pub(super) fn due_event(&self) -> Option<(usize, Event)> {
         let mut events = self.coming_events();
         events

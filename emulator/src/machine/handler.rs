@@ -95,7 +95,9 @@ impl<'a> Machine<'a> {
         // A run of LDS accesses counts as one observable operation of its own.
         let has_used_lds =
             is_observable && std::mem::take(&mut self.hardware.waves[wave].trail.has_used_lds);
-        if has_used_lds || self.awaited_barrier(wave).is_some() {
+        let is_blocked =
+            matches!(system, System::AwaitBarrier(_)) && self.awaited_barrier(wave).is_some();
+        if has_used_lds || is_blocked {
             return Ok(true);
         }
         self.spend(wave, 1, limit, recorder);
@@ -144,16 +146,21 @@ impl<'a> Machine<'a> {
     /// The barrier that the wave is blocked in, or that its next instruction would block on.
     #[inline(always)]
     pub(super) fn awaited_barrier(&self, wave: usize) -> Option<BarrierId> {
-        let barriers = &self.hardware.barriers;
-        let barrier = match self.next_system(wave) {
-            _ if self.hardware.waves[wave].waits_at_barrier.is_some() => BarrierId::Trap,
+        let barrier = self.next_barrier(wave);
+        barrier.filter(|&it| !self.hardware.barriers.is_open(wave, it))
+    }
+
+    /// The barrier that the wave is in or about to wait at, open or not.
+    #[inline(always)]
+    pub(super) fn next_barrier(&self, wave: usize) -> Option<BarrierId> {
+        match self.next_system(wave) {
+            _ if self.hardware.waves[wave].waits_at_barrier.is_some() => Some(BarrierId::Trap),
             Some((_, System::AwaitBarrier(operand))) => {
                 let named = barrier_id(self.family, operand.constant as i32).ok()??;
-                barriers.awaited(wave, named)
+                Some(self.hardware.barriers.awaited(wave, named))
             }
-            _ => return None,
-        };
-        (!barriers.is_open(wave, barrier)).then_some(barrier)
+            _ => None,
+        }
     }
 
     /// Whether it can matter if another wave or an event goes before or after this instruction.

@@ -20,16 +20,19 @@ impl Machine<'_> {
             return Choices::default();
         }
         let mut can_run = 0;
-        for wave in 0..self.visits.len() {
-            can_run |= u64::from(self.can_run(wave)) << wave;
+        for (wave, visit) in self.visits.iter().enumerate() {
+            can_run |= u64::from(self.can_run(wave, visit)) << wave;
         }
+        let held = match self.has_unfired_events() {
+            true => self.held_waves(),
+            false => 0,
+        };
+        can_run &= !held;
         let Idlers {
             parked, counting, ..
         } = self.idlers;
-        let (waves, event) = (
-            can_run & !(parked | counting),
-            self.has_unfired_events() && self.due_event().is_some(),
-        );
+        let waves = can_run & !(parked | counting);
+        let event = held != 0;
         if waves != 0 || event {
             return Choices { waves, event };
         }
@@ -48,15 +51,15 @@ impl Machine<'_> {
         }
     }
 
+    /// Unless an event holds it.
     #[inline(always)]
-    fn can_run(&self, wave: usize) -> bool {
-        match self.phase(wave) {
+    fn can_run(&self, wave: usize, visit: &Visit) -> bool {
+        match visit.phase {
             Phase::Shader => self.shader_can_run(wave),
             Phase::Saved | Phase::Ended => false,
             _ => {
-                !self.is_held(wave)
-                    && self.awaited_barrier(wave).is_none()
-                    && !self.awaits_group(wave)
+                let is_open = |barrier| self.hardware.barriers.is_open(wave, barrier);
+                visit.next_barrier.is_none_or(is_open) && !self.awaits_group(wave)
             }
         }
     }

@@ -8,8 +8,11 @@ use crate::contract::{Checker, Inputs, Ledger, LedgerBuffers};
 use crate::family::{Family, RecordLayout};
 use crate::fault::Observation;
 use crate::hardware::{Environment, Hardware, Lds, Recorder, Wave};
+use crate::program::Program;
 use crate::value::Value;
-use crate::vocabulary::{Choice, MAX_GROUPS, MAX_PREEMPTIONS, Phase, Request, Site, Spares};
+use crate::vocabulary::{
+    BarrierId, Choice, MAX_GROUPS, MAX_PREEMPTIONS, Phase, Request, Site, Spares,
+};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Machine<'a> {
@@ -46,6 +49,8 @@ pub(super) struct Visit {
     pub save_after_reads: Option<u32>,
     /// It cannot go on until its group has sent the save message.
     pub awaits_group: bool,
+    /// The barrier that it is in or about to wait at, as of the end of its last turn.
+    pub next_barrier: Option<BarrierId>,
     /// The reply that it polls for: the record, and whether it is a first wave's.
     pub reply: Option<(Value, bool)>,
     pub instructions: u32,
@@ -151,8 +156,27 @@ impl<'a> Machine<'a> {
             }
             Choice::Wave(wave) => self.run_handler(wave.into(), instructions, recorder),
         };
+        match choice {
+            Choice::Wave(wave) => self.note_next_barrier(wave.into()),
+            Choice::Event => self.note_next_barriers(),
+        }
         self.is_over |= outcome.is_err();
         outcome.unwrap_or(true)
+    }
+
+    /// Goes on in other code, which has its instructions in the same places.
+    pub fn replace_program(&mut self, program: &'a Program) {
+        self.environment.program = program;
+        self.note_next_barriers();
+    }
+
+    fn note_next_barriers(&mut self) {
+        (0..self.visits.len()).for_each(|wave| self.note_next_barrier(wave));
+    }
+
+    #[inline(always)]
+    fn note_next_barrier(&mut self, wave: usize) {
+        self.visits[wave].next_barrier = self.next_barrier(wave);
     }
 
     pub fn phase(&self, wave: usize) -> Phase {

@@ -6,9 +6,9 @@ use cwsr_isa::{Format, HardwareRegister, Instruction, Target, decode};
 use rustc_hash::FxHashMap;
 
 use super::hazards::{Hazard, MAX_INSTRUCTION_WORDS};
-use super::op::{Condition, Kind, Op, System, attention};
+use super::op::{Condition, Kind, Op, Repeats, System, attention};
 use super::operand::Operands;
-use super::{control, flow, hazards, memory, scalar, uses, vector};
+use super::{control, flow, hazards, memory, repeats, scalar, uses, vector};
 use crate::family::{Family, TMA_OFFSET_BYTES, revisions, sort};
 use crate::vocabulary::{Assumption, MAX_PROGRAM_WORDS, Place, Site, Slot, Warning};
 
@@ -133,12 +133,19 @@ impl Program {
         }
         self.horizons.resize(image.end, 0..0);
         image.clone().for_each(|index| self.open_window(index));
-        hazards::mark_warnings(self.family, &mut self.ops, image);
+        hazards::mark_warnings(self.family, &mut self.ops, image.clone());
+        repeats::find(&mut self.ops, image);
         Ok(())
     }
 
     fn open_window(&mut self, index: usize) {
         hazards::open_window(self.family, &mut self.ops, index, &mut self.horizons[index]);
+    }
+
+    /// Must follow any change to the instructions at these words.
+    fn find_repeats_into(&mut self, words: Range<usize>) {
+        let start = words.start.saturating_sub(repeats::REACH_WORDS);
+        repeats::find(&mut self.ops, start..words.end);
     }
 
     /// All that the instruction at a word can be decoded from.
@@ -191,17 +198,28 @@ impl Program {
         for index in 0..self.ops.len() {
             let horizon = &self.horizons[index];
             if horizon.end > first && changed.iter().any(|word| horizon.contains(word)) {
+                let attention = self.ops[index].attention;
                 self.open_window(index);
+                if self.ops[index].attention != attention {
+                    self.find_repeats_into(index..index + 1);
+                }
             }
         }
         for &index in &changed {
             self.open_window(index as usize);
         }
+        let find_repeats = |program: &mut Program| {
+            for (site, words) in patches.iter().filter(|it| !it.1.is_empty()) {
+                program.find_repeats_into(site.index()..site.index() + words.len());
+            }
+        };
+        find_repeats(self);
         let result = experiment(self);
         for (index, word, op) in old.into_iter().rev() {
             self.words[index] = word;
             self.ops[index] = op;
         }
+        find_repeats(self);
         result
     }
 
@@ -400,6 +418,7 @@ const UNKNOWN: Op = Op {
     window: 0,
 
     marks: Op::RAN,
+    repeats: Repeats::ONCE,
 };
 
 /// The unit that runs an instruction, as a [`sort`], and what it does.

@@ -13,6 +13,8 @@ pub(crate) struct Meaning {
     pub plain: fn(Plain, Plain, Plain, Plain) -> (Plain, Plain),
     /// For the common vector instructions of 32 bits.
     pub rows: Option<OnRows>,
+    /// Operands that go up evenly from lane to lane give a result that does, and no flag.
+    pub is_linear: bool,
 }
 
 /// From three rows and a mask to a row and a mask.
@@ -88,6 +90,7 @@ macro_rules! means {
                 |$a: N, $b: N, $c: N, $flag: N| $body
             },
             rows: None,
+            is_linear: false,
         }
     };
 }

@@ -23,6 +23,22 @@ pub(crate) struct Op {
     /// What running it adds to the coverage: [`Op::RAN`], and a bit for each
     /// [`Warning`](crate::vocabulary::Warning) that it earns whenever it runs.
     pub marks: u16,
+    pub repeats: Repeats,
+}
+
+/// An instruction together with those after it that do the same to the next registers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Repeats {
+    pub count: u8,
+    /// In bytes, from one access's offset to the next.
+    pub offset_step: u16,
+}
+
+impl Repeats {
+    pub const ONCE: Repeats = Repeats {
+        count: 1,
+        offset_step: 0,
+    };
 }
 
 impl Op {

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::op::{
     Access, Addressing, Condition, Destination, Direction, Half, Indexing, Kind, Message, Op,
-    Packing, Shuffle, Source, System, VectorSource, Vgpr, attention,
+    Packing, Repeats, Shuffle, Source, System, VectorSource, Vgpr, attention,
 };
 use super::operand::Operands;
 use crate::family::{Allocation, Family, Sgprs, sort};
@@ -39,6 +39,7 @@ pub(super) fn describe(operands: &Operands, unit: u32, kind: Kind, image: &Range
         window: 0,
 
         marks: Op::RAN,
+        repeats: Repeats::ONCE,
     };
     op.attention |= attention_of(&op, family);
     op
@@ -51,6 +52,7 @@ pub(super) fn out_of_context(op: &Op, family: &Family) -> Op {
         attention: attention_of(op, family) | (attention::ALWAYS * u16::from(is_unmodelled)),
         window: 0,
         marks: Op::RAN,
+        repeats: Repeats::ONCE,
         ..op.clone()
     }
 }

@@ -175,7 +175,7 @@ pub(crate) enum Direction {
 }
 
 /// A VGPR field, with the operand position that picks its bank or its index.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Vgpr {
     pub number: u16,
     pub position: Position,
@@ -207,7 +207,7 @@ impl Position {
     }
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u8)]
 pub(crate) enum Addressing {
     GlobalByLane {

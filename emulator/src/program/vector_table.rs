@@ -52,6 +52,7 @@ pub(super) fn row(name: &str) -> Option<Row> {
         (|$a:ident, $b:ident| $body:expr) => { ([1, 1, 1, 0], Unused, means!(rows |$a, $b, _| unflagged($body))) };
         (|$a:ident, $b:ident, $c:ident| $body:expr) => { ([1, 1, 1, 1], Unused, means!(rows |$a, $b, $c, _| unflagged($body))) };
     }
+    let linear = |(sizes, masks, meaning): Row| (sizes, masks, Meaning { is_linear: true, ..meaning });
     Some(match name {
         "mov_b32" => word!(|a| a),
         "not_b32" => word!(|a| !a),
@@ -59,9 +60,9 @@ pub(super) fn row(name: &str) -> Option<Row> {
         "clz_i32_u32" => word!(|a| lowest_bit(a.reverse_bits().high())),
         "ctz_i32_b32" => word!(|a| lowest_bit(a)),
         "cls_i32" => word!(|a| lowest_bit((a ^ (a >> 31).signed(1)).low().reverse_bits().high())),
-        "add_nc_u32" | "add_nc_i32" => word!(|a, b| a + b),
-        "sub_nc_u32" | "sub_nc_i32" => word!(|a, b| a - b),
-        "subrev_nc_u32" => word!(|a, b| b - a),
+        "add_nc_u32" | "add_nc_i32" => linear(word!(|a, b| a + b)),
+        "sub_nc_u32" | "sub_nc_i32" => linear(word!(|a, b| a - b)),
+        "subrev_nc_u32" => linear(word!(|a, b| b - a)),
         "and_b32" => word!(|a, b| a & b),
         "or_b32" => word!(|a, b| a | b),
         "xor_b32" => word!(|a, b| a ^ b),
@@ -87,7 +88,7 @@ pub(super) fn row(name: &str) -> Option<Row> {
         "mad_u32_u24" => word!(|a, b, c| product24(a, b) + c),
         "mad_i32_i24" => word!(|a, b, c| signed_product24(a, b) + c),
         "mad_u32" => word!(|a, b, c| a * b + c),
-        "add3_u32" => word!(|a, b, c| a + b + c),
+        "add3_u32" => linear(word!(|a, b, c| a + b + c)),
         "lshl_add_u32" => word!(|a, b, c| (a << (b & 31)) + c),
         "add_lshl_u32" => word!(|a, b, c| (a + b) << (c & 31)),
         "lshl_or_b32" => word!(|a, b, c| a << (b & 31) | c),

@@ -92,7 +92,7 @@ impl<'a, S: Scheduler> Trial<'a, S> {
         is_fatal: impl Fn(Item) -> bool,
         buffers: &mut Buffers,
     ) -> Outcome {
-        self.machine.environment.program = program;
+        self.machine.replace_program(program);
         let mut recorder = Recorder::new(program);
 
         let mut is_stopped = false;

@@ -1,6 +1,8 @@
 //! Compares many words at once.
 
-use super::{Cells, Form, ROW_WORDS, UNDEFINED, pieces};
+use super::content::UNDEFINED;
+use super::copy::MAX_LOOKAHEAD;
+use super::{Cells, ROW_WORDS, lanes_at, pieces};
 
 #[derive(Default)]
 pub(crate) struct PlainDifference {
@@ -31,8 +33,14 @@ impl Cells {
                     .unwrap_or_default()
                     .iter()
                     .zip(others.unwrap_or_default());
-                let same = pairs.take_while(|(own, other)| own == other && own.form != Form::Page);
+                let same = pairs.take_while(|(own, other)| own == other && own.page().is_none());
                 done = ROW_WORDS * same.count();
+            } else {
+                let count = MAX_LOOKAHEAD.min(end - index);
+                let own = self.formula_at(index, count);
+                if own.is_some() && own == other.formula_at(from, count) {
+                    done = count;
+                }
             }
             if done == 0 {
                 let room = ROW_WORDS - (index % ROW_WORDS).max(from % ROW_WORDS);
@@ -50,11 +58,16 @@ impl Cells {
     /// The words lie in one row on each side.
     #[inline(never)]
     fn is_part_copy_of(&self, index: usize, other: &Cells, from: usize, count: usize) -> bool {
-        let (mut own_spare, mut other_spare) = (None, None);
+        let own = self.formula_at(index, count);
+        if own.is_some() && own == other.formula_at(from, count) {
+            return true;
+        }
+        let mut own_spare = None;
+        let mut other_spare = None;
         let own_page = self.page(index / ROW_WORDS, &mut own_spare);
         let other_page = other.page(from / ROW_WORDS, &mut other_spare);
-        let own = index % ROW_WORDS..index % ROW_WORDS + count;
-        let others = from % ROW_WORDS..from % ROW_WORDS + count;
+        let own = lanes_at(index, count);
+        let others = lanes_at(from, count);
         own_page.words[own.clone()] == other_page.words[others.clone()]
             && own_page.states[own.clone()] == other_page.states[others.clone()]
             && (!own_page.has_details()
@@ -93,7 +106,7 @@ impl Cells {
         pieces(index..index + count).all(|piece| {
             let mut spare = None;
             let states = &self.page(piece.start / ROW_WORDS, &mut spare).states;
-            let states = &states[piece.start % ROW_WORDS..][..piece.len()];
+            let states = &states[lanes_at(piece.start, piece.len())];
             states.iter().fold(0, |bits, state| bits | state) == UNDEFINED
         })
     }

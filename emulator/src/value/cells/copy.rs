@@ -1,6 +1,13 @@
 //! Copies many words at once. A copy is in no cache.
 
-use super::{Cells, DETAILED, Form, PLAIN, Page, ROW_WORDS, STATE};
+use std::ops::Range;
+
+use super::content::{Content, DETAILED, Details, Page, STATE};
+use super::{Cells, ROW_WORDS, lanes_at};
+
+/// So many words are looked at for one formula. More would be looked at again and again if the
+/// last of them had another.
+pub(super) const MAX_LOOKAHEAD: usize = 8 * ROW_WORDS;
 
 /// What [`Cells::copy_lanes`] moves, and which way.
 #[derive(Clone, Copy)]
@@ -13,66 +20,177 @@ pub(crate) struct Transposition {
 }
 
 impl Cells {
-    /// Copies one or two whole rows' worth of words. Mostly that is one move for each.
+    /// The one formula that gives `count` words from `index` on, if they are kept as one.
     #[inline(always)]
-    pub fn copy_rows(&mut self, index: usize, source: &Cells, from: usize, rows: usize) {
-        if !(index | from).is_multiple_of(ROW_WORDS) {
-            return self.copy(index, source, from, rows * ROW_WORDS);
+    pub(super) fn formula_at(&self, index: usize, count: usize) -> Option<Content> {
+        let mut row = index / ROW_WORDS;
+        let first = *self.rows.get(row)?;
+        let mut content = first;
+        let mut end = index % ROW_WORDS + count;
+        while end > content.lanes() {
+            let next = *self.rows.get(row + 1)?;
+            if content.lanes() != ROW_WORDS || next != content.skip(ROW_WORDS).cut(next.lanes()) {
+                return None;
+            }
+            content = next;
+            row += 1;
+            end -= ROW_WORDS;
         }
-        self.copy_row(index / ROW_WORDS, source, from / ROW_WORDS);
-        if rows == 2 {
-            self.copy_row(index / ROW_WORDS + 1, source, from / ROW_WORDS + 1);
+        Some(first.skip(index % ROW_WORDS))
+    }
+
+    /// Makes the words of `range` those of a formula.
+    pub(super) fn put(&mut self, range: Range<usize>, mut content: Content) {
+        let mut index = range.start;
+        self.reach(range.end.div_ceil(ROW_WORDS));
+        if !index.is_multiple_of(ROW_WORDS) && index < range.end {
+            let count = (ROW_WORDS - index % ROW_WORDS).min(range.len());
+            self.put_part(index, count, content);
+            content = content.skip(count);
+            index += count;
+        }
+        let rows = (range.end - index) / ROW_WORDS;
+        for row in self.rows.iter_mut().skip(index / ROW_WORDS).take(rows) {
+            *row = content;
+            content = content.skip(ROW_WORDS);
+        }
+        index += rows * ROW_WORDS;
+        if index < range.end {
+            self.put_part(index, range.end - index, content);
+        }
+    }
+
+    /// The words lie in one row. It needs no page if they start it, or go on from those before.
+    #[inline]
+    fn put_part(&mut self, index: usize, count: usize, content: Content) {
+        let lanes = lanes_at(index, count);
+        let row = &mut self.rows[index / ROW_WORDS];
+        let whole = content.skip(lanes.start.wrapping_neg());
+        let is_formula = row.page().is_none();
+        if is_formula && lanes.start == 0 && row.lanes() <= count {
+            *row = whole.cut(count);
+        } else if lanes.start <= row.lanes() && row.cut(ROW_WORDS) == whole {
+            *row = whole.cut(lanes.end.max(row.lanes()));
+        } else {
+            let details = (content.state() == DETAILED).then(|| content.details());
+            self.write_part(index, &Page::of(content), details.as_ref(), 0..count);
+        }
+    }
+
+    /// Writes some lanes of a page from `index` on. They must fit in that row.
+    #[inline(never)]
+    fn write_part(
+        &mut self,
+        index: usize,
+        page: &Page,
+        details: Option<&Details>,
+        from: Range<usize>,
+    ) {
+        let lanes = lanes_at(index, from.len());
+        let number = self.open(index / ROW_WORDS);
+        let own = &mut self.pages[number];
+        own.words[lanes.clone()].copy_from_slice(&page.words[from.clone()]);
+        let states = &mut own.states[lanes.clone()];
+        states.copy_from_slice(&page.states[from.clone()]);
+        if page.any_state() & !STATE != 0 {
+            states.iter_mut().for_each(|state| *state &= STATE);
+        }
+        if let Some(details) = details {
+            self.details_mut(number)[lanes].copy_from_slice(&details[from]);
+        }
+    }
+
+    /// Mostly this is one move for each row.
+    #[inline(always)]
+    pub fn copy(&mut self, index: usize, source: &Cells, from: usize, count: usize) {
+        if (index | from | count).is_multiple_of(ROW_WORDS) {
+            let rows = count / ROW_WORDS;
+            let own = self
+                .rows
+                .get_mut(index / ROW_WORDS..index / ROW_WORDS + rows);
+            let others = source.rows.get(from / ROW_WORDS..from / ROW_WORDS + rows);
+            // If it comes to a page, the rows before that are copied again, which does no harm.
+            let copy = |(own, other): (&mut Content, &Content)| {
+                other.page().is_none().then(|| *own = *other)
+            };
+            if let Some((own, others)) = own.zip(others)
+                && own.iter_mut().zip(others).try_for_each(copy).is_some()
+            {
+                return;
+            }
+        }
+        self.copy_any(index, source, from, count);
+    }
+
+    #[inline(never)]
+    fn copy_any(&mut self, mut index: usize, source: &Cells, mut from: usize, count: usize) {
+        let end = index + count;
+        while index < end {
+            let mut done = end - index;
+            if done >= ROW_WORDS && (index | from).is_multiple_of(ROW_WORDS) {
+                done -= done % ROW_WORDS;
+                for row in 0..done / ROW_WORDS {
+                    self.copy_row(index / ROW_WORDS + row, source, from / ROW_WORDS + row);
+                }
+            } else if let Some(content) = source.formula_at(from, done.min(MAX_LOOKAHEAD)) {
+                done = done.min(MAX_LOOKAHEAD);
+                self.put(index..index + done, content);
+            } else {
+                done = done.min(ROW_WORDS - (index % ROW_WORDS).max(from % ROW_WORDS));
+                self.copy_part(index, source, from, done);
+            }
+            index += done;
+            from += done;
         }
     }
 
     #[inline(always)]
     fn copy_row(&mut self, row: usize, source: &Cells, from: usize) {
-        match (source.rows.get(from), self.rows.get_mut(row)) {
-            (Some(content), Some(own)) if content.form != Form::Page => *own = *content,
-            _ => self.copy_any_row(row, source, from),
-        }
-    }
-
-    #[inline(never)]
-    fn copy_any_row(&mut self, row: usize, source: &Cells, from: usize) {
         let content = source.content(from);
-        if content.form != Form::Page {
-            *self.content_mut(row) = content;
-            return;
-        }
+        let Some(source_page) = content.page() else {
+            return self.set_content(row, content);
+        };
         let number = self.blank_page(row);
         let page = &mut self.pages[number];
-        *page = source.pages[content.first as usize];
+        *page = source.pages[source_page];
         if source.has_residents {
             page.states.iter_mut().for_each(|state| *state &= STATE);
         }
-        if let Some(details) = source.details.get(content.first as usize)
+        if let Some(details) = source.details.get(source_page)
             && page.has_details()
         {
             *self.details_mut(number) = *details;
         }
     }
 
-    /// Both must be the start of a row.
+    /// The words lie in one row on each side.
+    fn copy_part(&mut self, index: usize, source: &Cells, from: usize, count: usize) {
+        if let Some(content) = source.formula_at(from, count) {
+            return self.put(index..index + count, content);
+        }
+        let mut spare = None;
+        let page = source.page(from / ROW_WORDS, &mut spare);
+        let details = page
+            .has_details()
+            .then(|| source.details_of(from / ROW_WORDS));
+        self.write_part(index, page, details.as_ref(), lanes_at(from, count));
+    }
+
+    /// Copies `rows` rows, the first one first. `index` and `from` must be the start of one.
     #[inline(always)]
-    pub fn copy_row_within(&mut self, index: usize, from: usize) {
-        let row = index / ROW_WORDS;
-        match self.rows.get(from / ROW_WORDS) {
-            Some(&content) if content.form != Form::Page && row < self.rows.len() => {
-                self.rows[row] = content;
+    pub fn copy_rows_within(&mut self, index: usize, from: usize, rows: usize) {
+        self.reach(index.max(from) / ROW_WORDS + rows);
+        for row in 0..rows {
+            let content = self.rows[from / ROW_WORDS + row];
+            match content.page() {
+                None => self.rows[index / ROW_WORDS + row] = content,
+                Some(page) => self.copy_page_within(index / ROW_WORDS + row, page),
             }
-            _ => self.copy_any_row_within(row, from / ROW_WORDS),
         }
     }
 
     #[inline(never)]
-    fn copy_any_row_within(&mut self, row: usize, from: usize) {
-        let content = self.content(from);
-        if content.form != Form::Page {
-            *self.content_mut(row) = content;
-            return;
-        }
-        let source = content.first as usize;
+    fn copy_page_within(&mut self, row: usize, source: usize) {
         let number = self.blank_page(row);
         self.pages[number] = self.pages[source];
         if source < self.details.len() && self.pages[source].has_details() {
@@ -80,57 +198,12 @@ impl Cells {
         }
     }
 
-    #[inline(never)]
-    pub fn copy(&mut self, mut index: usize, source: &Cells, mut from: usize, count: usize) {
-        let end = index + count;
-        while index < end {
-            let rows = (end - index) / ROW_WORDS;
-            let done = if rows != 0 && (index | from).is_multiple_of(ROW_WORDS) {
-                for row in 0..rows {
-                    self.copy_row(index / ROW_WORDS + row, source, from / ROW_WORDS + row);
-                }
-                rows * ROW_WORDS
-            } else {
-                let room = ROW_WORDS - (index % ROW_WORDS).max(from % ROW_WORDS);
-                let count = room.min(end - index);
-                self.copy_part(index, source, from, count);
-                count
-            };
-            index += done;
-            from += done;
-        }
-    }
-
-    /// The words lie in one row on each side.
-    fn copy_part(&mut self, index: usize, source: &Cells, from: usize, count: usize) {
-        let own = index % ROW_WORDS..index % ROW_WORDS + count;
-        let others = from % ROW_WORDS..from % ROW_WORDS + count;
-        let content = source.content(from / ROW_WORDS);
-        let number = self.open(index / ROW_WORDS);
-        let Page { words, states } = &mut self.pages[number];
-        let (words, states) = (&mut words[own.clone()], &mut states[own.clone()]);
-        let has_details = if content.form == Form::Page {
-            let page = &source.pages[content.first as usize];
-            words.copy_from_slice(&page.words[others.clone()]);
-            states.copy_from_slice(&page.states[others.clone()]);
-            if source.has_residents {
-                states.iter_mut().for_each(|state| *state &= STATE);
-            }
-            page.has_details()
-        } else {
-            content.formula().skip(others.start).write(words);
-            states.fill(content.state());
-            content.state() == DETAILED
-        };
-        if has_details {
-            let details = source.details_of(from / ROW_WORDS);
-            self.details_mut(number)[own].copy_from_slice(&details[others]);
-        }
-    }
-
     /// Copies between some registers and a block that has each lane's words side by side.
     #[inline(never)]
     pub fn copy_lanes(&mut self, index: usize, source: &Cells, from: usize, shape: Transposition) {
+        if self.transpose_formula(index, source, from, shape).is_some() {
+            return;
+        }
         for in_registers in (0..shape.lanes).step_by(ROW_WORDS) {
             let in_block = in_registers * shape.dwords;
             let (index, from) = match shape.is_to_registers {
@@ -148,6 +221,32 @@ impl Cells {
         }
     }
 
+    /// `None`, having done nothing, unless the block is one formula.
+    fn transpose_formula(
+        &mut self,
+        index: usize,
+        source: &Cells,
+        from: usize,
+        shape: Transposition,
+    ) -> Option<()> {
+        let Transposition { dwords, lanes, .. } = shape;
+        if shape.is_to_registers {
+            let block = source.formula_at(from, dwords * lanes)?;
+            for dword in 0..dwords {
+                let start = index + dword * lanes;
+                self.put(start..start + lanes, block.skip(dword).thinned(dwords)?);
+            }
+            return Some(());
+        }
+        let register = |dword: usize| source.formula_at(from + dword * lanes, lanes);
+        let block = register(0)?.leading_to(register(1)?);
+        for dword in 0..dwords {
+            (register(dword)? == block.skip(dword).thinned(dwords)?).then_some(())?;
+        }
+        self.put(index..index + dwords * lanes, block);
+        Some(())
+    }
+
     /// Does the lanes of one row. `None`, having done nothing, unless all their words are plain.
     fn transpose_plain<const DWORDS: usize>(
         &mut self,
@@ -160,11 +259,8 @@ impl Cells {
         if shape.is_to_registers {
             source.read_plain(from, block.as_flattened_mut())?;
             for dword in 0..DWORDS {
-                let page = self.blank_page((index + dword * shape.lanes) / ROW_WORDS);
-                self.pages[page] = Page {
-                    words: std::array::from_fn(|lane| block[lane][dword]),
-                    states: [PLAIN; ROW_WORDS],
-                };
+                let row = (index + dword * shape.lanes) / ROW_WORDS;
+                self.set_page(row, &block.map(|lane| lane[dword]));
             }
             return Some(());
         }
@@ -174,7 +270,7 @@ impl Cells {
             rows[dword] = source.plain_row(from + dword * shape.lanes, spare)?;
         }
         for (lane, words) in block.iter_mut().enumerate() {
-            *words = std::array::from_fn(|dword| rows[dword][lane]);
+            *words = rows.map(|row| row[lane]);
         }
         self.set_words(index, block.as_flattened());
         Some(())

@@ -2,6 +2,8 @@
 
 use multiversion::multiversion;
 
+use super::{ROW_WORDS, Row};
+
 /// Odd, so that multiplying by it can be undone.
 pub(crate) const GOLDEN: u32 = 0x9E37_79B1;
 pub(crate) const GOLDEN_INVERSE: u32 = 0x0E8B_2F51;
@@ -62,6 +64,21 @@ impl Formula {
     }
 
     #[inline(always)]
+    pub fn row(self) -> Row {
+        if self.is_scrambled {
+            return scrambled_row(self.first, self.step);
+        }
+        // In fours, it needs no multiplication that an older host lacks.
+        let mut four = [0, 1, 2, 3].map(|lane| self.skip(lane).first);
+        let mut row = [0; ROW_WORDS];
+        for words in row.as_chunks_mut().0 {
+            *words = four;
+            four = four.map(|word| word.wrapping_add(self.step.wrapping_mul(4)));
+        }
+        row
+    }
+
+    #[inline(always)]
     pub fn write(self, words: &mut [u32]) {
         if self.is_scrambled {
             return write_scrambled(words, self.first, self.step);
@@ -80,6 +97,15 @@ fn write_scrambled(words: &mut [u32], mut number: u32, step: u32) {
         *word = scramble(number);
         number = number.wrapping_add(step);
     }
+}
+
+#[multiversion(targets("x86_64+avx2"))]
+fn scrambled_row(first: u32, step: u32) -> Row {
+    let mut row = [0; ROW_WORDS];
+    for (word, lane) in row.iter_mut().zip(0..) {
+        *word = scramble(first.wrapping_add(step.wrapping_mul(lane)));
+    }
+    row
 }
 
 #[inline(always)]

@@ -58,9 +58,9 @@ fn change(own: &mut Twin, other: &Twin, random: &mut ChaCha8Rng) {
         4 => {
             cells.set_row(row, &std::array::from_fn(|lane| formula.word(lane)));
             list.splice(row..row + ROW_WORDS, words(ROW_WORDS).map(Value::from));
-            // As inputs are.
-            if word & 16 != 0 && cells.rows[row / ROW_WORDS].form != Form::Page {
-                cells.rows[row / ROW_WORDS].term = Term(100);
+            let content = &mut cells.rows[row / ROW_WORDS];
+            if word & 16 != 0 && content.page().is_none() {
+                *content = content.as_inputs(Term(100));
                 for (value, term) in list[row..][..ROW_WORDS].iter_mut().zip(100..) {
                     *value = Value::from_parts(value.sample(), 0, Term(term));
                 }
@@ -72,13 +72,29 @@ fn change(own: &mut Twin, other: &Twin, random: &mut ChaCha8Rng) {
             assert!(cells.is_copy_of(at, &other.cells, from, count));
         }
         6 => {
-            let rows = 1 + count % 2;
-            cells.copy_rows(at, &other.cells, from, rows);
-            list[at..][..rows * ROW_WORDS].copy_from_slice(&other.list[from..][..rows * ROW_WORDS]);
+            // As a loop does it, each part after the last.
+            for part in (0..256)
+                .step_by([32, 64, 24][count % 3])
+                .collect::<Vec<_>>()
+                .windows(2)
+            {
+                cells.copy(
+                    at + part[0],
+                    &other.cells,
+                    from + part[0],
+                    part[1] - part[0],
+                );
+                list[at..][part[0]..part[1]].copy_from_slice(&other.list[from..][part[0]..part[1]]);
+            }
         }
         7 => {
-            cells.copy_row_within(row, other_row);
-            list.copy_within(other_row..other_row + ROW_WORDS, row);
+            cells.copy_rows_within(row, other_row, count % 4);
+            for start in (0..count % 4).map(|it| it * ROW_WORDS) {
+                list.copy_within(
+                    other_row + start..other_row + start + ROW_WORDS,
+                    row + start,
+                );
+            }
         }
         8 => {
             cells.resize(at + count);
@@ -132,7 +148,7 @@ fn check_readers(own: &Twin, other: &Twin, random: &mut ChaCha8Rng) {
     let words = own.cells.plain_row(row, &mut None).map(Vec::from);
     assert_eq!(words, samples(&own.list[row..][..ROW_WORDS]));
     for rows in [1, 2] {
-        if let Some(formula) = own.cells.even_rows(at, rows) {
+        if let Some(formula) = own.cells.even_words(at, rows * ROW_WORDS) {
             let words = (0..rows * ROW_WORDS).map(|lane| Value::from(formula.word(lane)));
             assert_eq!(Vec::from_iter(words), own.list[at..][..rows * ROW_WORDS]);
         }
@@ -180,4 +196,31 @@ fn a_copy_is_in_no_cache_and_outlives_its_source() {
     assert_eq!([3, 35].map(|it| cached.get(it)), [Value::UNDEFINED; 2]);
     assert_eq!(cached.get(4), 5.into());
     assert_eq!([3, 35].map(|it| copy.get(it)), [4.into(), 36.into()]);
+}
+
+#[test]
+fn inputs_that_go_through_registers_by_the_lane_need_no_page() {
+    let [mut lds, mut registers, mut record] = [0; 3].map(|_| Cells::default());
+    lds.reset(1024);
+    registers.reset(256);
+    record.reset(1024 + 2 * ROW_WORDS);
+    let formula = Formula {
+        is_scrambled: true,
+        ..Formula::even(7, GOLDEN)
+    };
+    lds.put(0..1024, Content::of(formula).as_inputs(Term(100)));
+    let shape = |is_to_registers| Transposition {
+        dwords: 4,
+        lanes: 64,
+        is_to_registers,
+    };
+    for start in (0..1024).step_by(256) {
+        registers.copy_lanes(0, &lds, start, shape(true));
+        assert_eq!(registers.get(64 + 5), lds.get(start + 4 * 5 + 1));
+        record.copy_lanes(16 + start, &registers, 0, shape(false));
+    }
+    assert!((0..1024).all(|index| record.get(16 + index) == lds.get(index)));
+    assert_eq!(record.get(16 + 1024), Value::UNDEFINED);
+    // The first row of the record starts with other words.
+    assert_eq!([registers.pages.len(), record.pages.len()], [0, 1]);
 }

@@ -1,4 +1,35 @@
-//! How many threads there is room for.
+//! How many threads there is room for, and work on two of them.
+
+use std::sync::Mutex;
+use std::thread;
+
+/// Does `other` on a second thread meanwhile, if there is room for one, and else afterwards.
+pub fn beside<A, B: Send>(own: impl FnOnce() -> A, other: impl Fn() -> B + Sync) -> (A, B) {
+    thread::scope(|scope| {
+        let start = || thread::Builder::new().spawn_scoped(scope, &other).ok();
+        let second = (affordable(2) > 1).then(start).flatten();
+        let first = own();
+        match second.map(|it| it.join()) {
+            Some(Err(panic)) => std::panic::resume_unwind(panic),
+            Some(Ok(second)) => (first, second),
+            None => (first, other()),
+        }
+    })
+}
+
+/// Works on two items at a time, and gives the results in their order.
+pub fn map_in_pairs<T: Send, R: Send>(items: Vec<T>, work: impl Fn(T) -> R + Sync) -> Vec<R> {
+    if items.len() < 2 {
+        return items.into_iter().map(work).collect();
+    }
+    let pending = Mutex::new(items.into_iter().enumerate());
+    let next = || pending.lock().expect("no holder panics").next();
+    let share = || Vec::from_iter(std::iter::from_fn(next).map(|(at, item)| (at, work(item))));
+    let (mut done, more) = beside(share, share);
+    done.extend(more);
+    done.sort_by_key(|(at, _)| *at);
+    done.into_iter().map(|(_, result)| result).collect()
+}
 
 /// `wanted`, or fewer under a limit on address space. The allocator reserves 128 MiB of it for each
 /// new thread, and the program aborts when an allocation then fails.

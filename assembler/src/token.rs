@@ -128,6 +128,7 @@ pub(crate) fn lex(file: &File, names: &mut Names, limit: usize) -> Vec<Token> {
                 .map_or(0, |last| splices[last].removed_so_far)
     };
     let mut tokens: Vec<Token> = Vec::with_capacity(limit.min(text.len() / 8));
+    names.index.reserve(tokens.capacity() / 8);
     let mut previous_end = 0;
     for (kind, range) in Kind::lexer(&text).spanned() {
         let kind = kind.unwrap_or(Kind::Other);

@@ -4,8 +4,10 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::case::{Case, CaseError};
-use crate::explain::{Failure, failures};
-use crate::explore::{Claim, Depth, Driver, Examiner, Examples, Part, Progress, Unproved};
+use crate::explain::{Failure, Finding, failures};
+use crate::explore::{
+    Claim, Depth, Driver, Examiner, Examples, Part, Progress, Signature, Unproved,
+};
 use crate::fault::{Effort, Item, Unmodelled};
 use crate::hardware::Coverage;
 use crate::program::Program;
@@ -52,6 +54,16 @@ impl Report {
         let has_run = self.parts.iter().any(|part| part.shapes != 0);
         let has_no_gaps = self.proof.as_ref().is_some_and(|it| it.gaps.is_empty());
         is_whole && has_run && has_no_gaps && self.unmodelled.is_none()
+    }
+
+    /// How many cases had something wrong that a finding, perhaps of other code, has wrong.
+    pub fn cases_like(&self, finding: &Finding) -> u64 {
+        let is_like = |set: &[Signature]| {
+            set.iter()
+                .any(|it| finding.items.contains(&it.symptom.item))
+        };
+        let sets = self.examples.sets.iter().filter(|(set, _)| is_like(set));
+        sets.map(|(_, cases)| cases).sum()
     }
 
     /// Makes the failures afresh. `program` and `model` must be those of the run.

@@ -13,6 +13,7 @@ use cwsr::report::paths::Paths;
 use cwsr::review::diff::Width;
 use cwsr::status::Status;
 use cwsr::style::{self, BAD, CAUTION, GOOD};
+use cwsr::threads;
 use cwsr_assembler::Image;
 use serde_json::{Value, json};
 
@@ -51,8 +52,11 @@ pub fn run(args: &Args) -> Result<Status> {
     args.ci.around(&mut log, &paths, |log, diagnostics| {
         let (_, tree) = Tree::open_patched(&args.tree.kernel, &args.patches, log)?;
         let selection = args.tree.selection();
-        let survey = Survey::new(&tree, &selection, log)?;
-        let driver = driver::check(&tree, &selection);
+        let (survey, driver) = threads::beside(
+            || Survey::new(&tree, &selection, log),
+            || driver::check(&tree, &selection),
+        );
+        let survey = survey?;
         let of_driver = driver_diagnostics(&driver);
         diagnostics.extend(array_diagnostics(&survey));
         diagnostics.extend(of_driver.iter().cloned());

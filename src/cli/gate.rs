@@ -10,13 +10,14 @@ use cwsr::report::array::ArrayRun;
 use cwsr::report::cases::Cases;
 use cwsr::report::paths::Paths;
 use cwsr::report::whole::Report;
-use cwsr::review::{Baseline, Handlers, Old, Runner, Settings, Unchecked};
+use cwsr::review::{Baseline, Handlers, Old, Runner, Settings, Task, Unchecked};
 use cwsr::status::Status;
 use cwsr_emulator::{Depth, Shard};
 
 use super::args::{HandlerArgs, RunArgs};
 use super::output;
-use super::report::{handlers, json, progress};
+use super::report::progress::Bars;
+use super::report::{handlers, json};
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Dynamic {
@@ -124,8 +125,8 @@ impl GateArgs {
             left_out,
             ..Report::default()
         };
-        let mut runner = Runner::new(settings);
-        let pool = self.run.jobs.pool()?;
+        let runner = Runner::new(settings, self.run.jobs.pool()?);
+        let mut tasks = Vec::new();
         for handler in list {
             let name = handler.array.clone();
             if let Some(reason) = why_not_dynamic(&handler, settings, log)? {
@@ -141,9 +142,9 @@ impl GateArgs {
                     "the baseline has no {name}, so all of its findings are new"
                 ));
             }
-            let trial = progress::watched(name.as_str(), |progress| {
-                pool.install(|| runner.trial(handler, old, progress))
-            })?;
+            tasks.push(Task { new: handler, old });
+        }
+        for trial in runner.trials(tasks, &Bars::new(""))? {
             report.runs.push(ArrayRun::new(trial, &self.run.allowances));
         }
         if !report.left_out.is_empty() {

@@ -20,7 +20,8 @@ use cwsr_emulator::{Depth, Options};
 
 use super::args::{KernelArgs, MAX_CASES, RunArgs};
 use super::output;
-use super::report::{self, brief, json, page, progress};
+use super::report::progress::Bars;
+use super::report::{self, brief, json, page};
 
 /// Say what a patch does to a tree's handlers: the hex, the instructions and the findings
 #[derive(clap::Args)]
@@ -70,7 +71,7 @@ pub struct Args {
 struct Judge<'a> {
     args: &'a Args,
     runner: Runner<'a>,
-    pool: rayon::ThreadPool,
+
     cases: Cases,
 }
 
@@ -104,8 +105,7 @@ fn review(
 
     let mut judge = Judge {
         args,
-        runner: Runner::new(&settings),
-        pool: args.run.jobs.pool()?,
+        runner: Runner::new(&settings, args.run.jobs.pool()?),
         cases: Cases::new(&args.run.out, None, false),
     };
     let mut steps = Vec::new();
@@ -231,12 +231,9 @@ fn warn_of_what_passes(review: &Review, log: &mut Log) {
 }
 
 impl Judge<'_> {
-    fn report(&mut self, title: &str, comparison: &Comparison) -> Result<Report> {
+    fn report(&self, title: &str, comparison: &Comparison) -> Result<Report> {
         let allowances = &self.args.run.allowances;
-        progress::watched(title, |progress| {
-            (self.pool)
-                .install(|| Report::of_patch(comparison, &mut self.runner, allowances, progress))
-        })
+        Report::of_patch(comparison, &self.runner, allowances, &Bars::new(title))
     }
 
     /// Judges a step as a bisection would meet it. A merge need be no worse than one of its parents.

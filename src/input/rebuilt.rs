@@ -1,8 +1,5 @@
 //! Each array of a tree beside what its source produces. Checking and regenerating both start here.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::thread;
-
 use anyhow::Result;
 use cwsr_assembler::Image;
 
@@ -50,7 +47,8 @@ impl Survey {
             recipes,
             unknown,
         } = tree.catalogue(selection, log)?;
-        let sources = assemble_all(tree, &recipes);
+        // With more threads, sources at the assembler's limits would not fit in 1 GiB together.
+        let sources = threads::map_in_pairs(recipes.iter().collect(), |it| tree.assemble(it));
         let entry = |(recipe, source): (Recipe, Result<Assembled>)| Entry {
             in_header: header
                 .array(&recipe.array.c_name())
@@ -97,31 +95,6 @@ impl Survey {
             status => status,
         }
     }
-}
-
-/// On two threads if there is room for them. With more, sources at the assembler's limits would
-/// not fit in 1 GiB together.
-fn assemble_all(tree: &Tree, recipes: &[Recipe]) -> Vec<Result<Assembled>> {
-    let next = AtomicUsize::new(0);
-    let work = || {
-        let indices = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
-        Vec::from_iter(indices.map_while(|index| Some((index, tree.assemble(recipes.get(index)?)))))
-    };
-    let mut done = thread::scope(|scope| {
-        let start = || thread::Builder::new().spawn_scoped(scope, work).ok();
-        let second = (threads::affordable(recipes.len()) > 1)
-            .then(start)
-            .flatten();
-        let mut done = work();
-        done.extend(
-            second
-                .into_iter()
-                .flat_map(|it| it.join().expect("assembling does not panic")),
-        );
-        done
-    });
-    done.sort_by_key(|(index, _)| *index);
-    done.into_iter().map(|(_, source)| source).collect()
 }
 
 impl Entry {

@@ -57,17 +57,17 @@ pub fn line_number(bytes: &[u8], offset: usize) -> usize {
 
 /// Fails if a merge left its markers in the text.
 pub fn reject_conflict_markers(bytes: &[u8]) -> Result<()> {
-    let is_marker = |line: &[u8]| {
-        [b"<<<<<<<", b">>>>>>>"].iter().any(|marker| {
-            line.strip_prefix(*marker)
-                .is_some_and(|rest| rest.first().is_none_or(u8::is_ascii_whitespace))
-        })
+    let bytes = without_mark(bytes);
+    let is_marker = |&start: &usize| {
+        let is_first = start == 0 || bytes[start - 1] == b'\n';
+        let rest = bytes[start..].strip_prefix(&[bytes[start]; 7]);
+        is_first && rest.is_some_and(|rest| rest.first().is_none_or(u8::is_ascii_whitespace))
     };
-    match without_mark(bytes)
-        .split(|&b| b == b'\n')
-        .position(is_marker)
-    {
-        Some(index) => bail!("line {}: unresolved merge conflict marker", index + 1),
+    match memchr::memchr2_iter(b'<', b'>', bytes).find(is_marker) {
+        Some(start) => bail!(
+            "line {}: unresolved merge conflict marker",
+            line_number(bytes, start)
+        ),
         None => Ok(()),
     }
 }

@@ -197,9 +197,7 @@ impl ArrayRun {
 impl Finding {
     fn new(trial: &Trial, found: &Found, allowed: bool) -> Finding {
         let failure = &found.failure;
-        let before = trial.old.iter().flat_map(|(_, report)| &report.failures);
-        let before = before.filter(|old| old.finding.item == failure.finding.item);
-        let before = before.max_by_key(|old| old.finding.id == failure.finding.id);
+        let before = trial.old.as_ref();
         Finding {
             record: Record::new(trial.subject_of(found), &failure.finding),
             array: trial.new.handler.array.clone(),
@@ -209,7 +207,7 @@ impl Finding {
             rests_on_guess: found.rests_on_guess,
             case: None,
             cases: failure.cases,
-            cases_before: before.map_or(0, |old| old.cases),
+            cases_before: before.map_or(0, |(_, report)| report.cases_like(&failure.finding)),
             other_side: other_side(trial, found),
             worse: (found.age == Some(Age::Worse))
                 .then_some("in this case, the old code gets right some of what is now wrong"),

@@ -13,7 +13,7 @@ use super::diagnostic::{Diagnostic, Label, Level};
 use super::finding;
 use crate::input::decoded::DecodedHandler;
 use crate::input::driver;
-use crate::review::{Age, Comparison, Found, Progress, Runner, Switch, Unchecked};
+use crate::review::{Age, Comparison, Found, Runner, Switch, Task, Unchecked, Watcher};
 use crate::status::Status;
 use crate::style::{self, counted};
 
@@ -78,9 +78,9 @@ impl Report {
     /// Runs each array that a patch changes against its old code.
     pub fn of_patch(
         comparison: &Comparison,
-        runner: &mut Runner,
+        runner: &Runner,
         allowances: &[Allowance],
-        progress: Progress,
+        watcher: &dyn Watcher,
     ) -> Result<Report> {
         let mut report = Report {
             unchecked: comparison.unjudged.clone(),
@@ -91,12 +91,16 @@ impl Report {
             ),
             ..Report::default()
         };
+        let mut tasks = Vec::new();
         for change in comparison.changes() {
             report.changes.push(ArrayChange::new(comparison, &change));
-            for handler in change.new_handlers() {
-                let trial = runner.trial(handler, change.old(), progress)?;
-                report.runs.push(ArrayRun::new(trial, allowances));
+            for new in change.new_handlers() {
+                let old = change.old();
+                tasks.push(Task { new, old });
             }
+        }
+        for trial in runner.trials(tasks, watcher)? {
+            report.runs.push(ArrayRun::new(trial, allowances));
         }
         Ok(report)
     }

@@ -71,7 +71,7 @@ pub(super) struct Plan {
     pub model: Model,
     pub options: Options,
     pub depth: Depth,
-    /// For the findings of the old code, which are only listed.
+    /// For the findings of the old code, which are listed only if they are fixed.
     pub old_effort: Effort,
 }
 
@@ -158,7 +158,7 @@ impl<'a> Explorer<'a> {
     ) -> Result<(Report, Verdict)> {
         let Plan { model, options, .. } = plan;
         let old_plan = plan.for_old_code(old);
-        let mut before = self.explore(old, &old_plan, options.lists_known, progress)?;
+        let mut before = self.explore(old, &old_plan, false, progress)?;
         let Run { digest, setup } = plan.run_of(new);
         let earlier = self.verdicts.remove(&setup).filter(|it| it.0 == digest);
         let again = earlier.and_then(|(_, earlier)| {

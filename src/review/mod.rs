@@ -21,7 +21,7 @@ pub use self::edits::{Edits, Row};
 pub use self::explorer::{Progress, Settings, blame_option};
 pub use self::handlers::{Handlers, copy_of, display_name, is_stale_header};
 pub use self::old::Old;
-pub use self::runner::{Purpose, Runner};
+pub use self::runner::{Purpose, Runner, Task, Watcher};
 pub use self::series::{Series, Step, Walk};
 pub use self::switches::{Dependence, Switch, Switches};
 pub use self::trial::{Age, Decoded, Found, Trial};

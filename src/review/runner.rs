@@ -1,15 +1,21 @@
 //! The one way from a handler to its findings, for `verify`, `prove` and `review` alike.
 
+use std::collections::BTreeMap;
+use std::sync::Mutex;
+
 use anyhow::Result;
 use cwsr_emulator::{Comparison, Depth, Effort, Failure};
+use rayon::ThreadPool;
 
 use super::explorer::{Explorer, Plan, Progress, Settings, Sides, blame_option};
 use super::old::Old;
 use super::switches::Switches;
 use super::trial::{Age, Decoded, Trial};
 use super::turning::Turning;
+use crate::input::array::ArrayName;
 use crate::input::handler::Handler;
 use crate::input::log::Log;
+use crate::threads;
 
 /// A comparison of behaviour gets one case in this many.
 const SHARE: u64 = 10;
@@ -25,21 +31,61 @@ pub enum Purpose {
     Review,
 }
 
+/// Shows how far each trial has come.
+pub trait Watcher: Sync {
+    /// Gives what to tell of an array's [`Progress`]. It is dropped when the trial is over.
+    fn watch(&self, array: &str) -> Box<dyn Fn(u64, u64) + Sync>;
+}
+
+/// A handler, and what to hold it against.
+pub struct Task {
+    pub new: Handler,
+    pub old: Old,
+}
+
 pub struct Runner<'a> {
-    explorer: Explorer<'a>,
+    settings: &'a Settings,
+    pool: ThreadPool,
+    /// What is remembered of each array that is not being run now.
+    explorers: Mutex<BTreeMap<ArrayName, Explorer<'a>>>,
     pub purpose: Purpose,
 }
 
 impl<'a> Runner<'a> {
-    pub fn new(settings: &'a Settings) -> Runner<'a> {
+    pub fn new(settings: &'a Settings, pool: ThreadPool) -> Runner<'a> {
         Runner {
-            explorer: Explorer::new(settings),
+            settings,
+            pool,
+            explorers: Mutex::default(),
             purpose: Purpose::Gate,
         }
     }
 
-    pub fn trial(&mut self, new: Handler, old: Old, progress: Progress) -> Result<Trial> {
-        let settings = self.explorer.settings;
+    /// Two share the threads at a time, since much of the search for a cause keeps only one busy.
+    pub fn trials(&self, tasks: Vec<Task>, progress: &dyn Watcher) -> Result<Vec<Trial>> {
+        let explorers = || self.explorers.lock().expect("no holder panics");
+        let run = |task: Task| {
+            let array = task.new.array.clone();
+            let known = explorers().remove(&array);
+            let mut explorer = known.unwrap_or_else(|| Explorer::new(self.settings));
+            let progress = progress.watch(array.as_str());
+            let trial = self
+                .pool
+                .install(|| self.trial(&mut explorer, task, &*progress));
+            if self.purpose == Purpose::Step {
+                explorers().insert(array, explorer);
+            }
+            trial
+        };
+        match self.pool.current_num_threads() {
+            1 => tasks.into_iter().map(run).collect(),
+            _ => threads::map_in_pairs(tasks, run).into_iter().collect(),
+        }
+    }
+
+    fn trial(&self, explorer: &mut Explorer, task: Task, progress: Progress) -> Result<Trial> {
+        let Task { new, old } = task;
+        let settings = self.settings;
         let new = self.decode(new)?;
         let is_unchanged = match &old {
             Old::Code(old) => old.words == new.handler.words,
@@ -72,7 +118,7 @@ impl<'a> Runner<'a> {
             old_effort: settings.options.effort.min(Effort::Search),
         };
         let is_step = self.purpose == Purpose::Step;
-        self.explorer.keeps_verdicts = is_step;
+        explorer.keeps_verdicts = is_step;
         // What a finding depends on is told by the switches under which it is listed.
         plan.options.lists_known = !is_step || matches!(settings.switches, Switches::All(_));
         if is_unchanged {
@@ -83,25 +129,16 @@ impl<'a> Runner<'a> {
                 .dynamic
                 .unwrap_or_else(|| sides.serve_dynamic_vgprs());
 
-        let mut outcome = self.explorer.run(&sides, &plan, progress)?;
+        let mut outcome = explorer.run(&sides, &plan, progress)?;
         let mut turning = Turning::new(&settings.model);
         match settings.switches {
             Switches::None => {}
-            Switches::All(depth) => turning.all(
-                &mut self.explorer,
-                &sides,
-                &plan,
-                depth,
-                &mut outcome,
-                progress,
-            )?,
-            Switches::ForRegressions => turning.for_regressions(
-                &mut self.explorer,
-                &sides,
-                &plan,
-                &mut outcome,
-                progress,
-            )?,
+            Switches::All(depth) => {
+                turning.all(explorer, &sides, &plan, depth, &mut outcome, progress)?
+            }
+            Switches::ForRegressions => {
+                turning.for_regressions(explorer, &sides, &plan, &mut outcome, progress)?
+            }
         }
         if is_unchanged {
             outcome.doubts.clear();
@@ -128,7 +165,7 @@ impl<'a> Runner<'a> {
     }
 
     fn decode(&self, mut handler: Handler) -> Result<Decoded> {
-        if let Some(file) = &self.explorer.settings.second_level {
+        if let Some(file) = &self.settings.second_level {
             file.attach(&mut handler, &mut Log::silent())?;
         }
         Ok(Decoded {

@@ -165,9 +165,12 @@ impl Preprocessor<'_, '_> {
                 return Err(self.stop(last, "this comment is never closed".into()));
             }
         }
-        tokens
-            .iter()
-            .try_for_each(|&token| self.check_length(token))?;
+        let shortest_limit = limits::NAME_LENGTH.min(limits::STRING_LENGTH);
+        for &token in &tokens {
+            if (token.span.end - token.span.start) as usize > shortest_limit {
+                self.check_length(token)?;
+            }
+        }
         Ok(tokens)
     }
 

@@ -93,7 +93,7 @@ impl Stretches {
     #[inline(always)]
     fn compare(&mut self, register: usize, index: usize, (found, expected): (Value, Value)) {
         if !is_copy(found, expected) && !found.matches(expected, u32::MAX.into()) {
-            let damage = shown::damage(place_of(register), found ^ expected);
+            let damage = shown::difference(place_of(register), found, expected);
             self.add(register, index, (found, expected), damage);
         }
     }

@@ -12,6 +12,12 @@ pub(super) fn damage(places: u64, wrong: Value) -> Damage {
     Damage::word(places, (wrong.sample() | wrong.undefined()) as u32)
 }
 
+/// The damage to a word that is not what it should be.
+pub(super) fn difference(places: u64, found: Value, expected: Value) -> Damage {
+    let wrong = found.sample() ^ expected.sample() | found.undefined() | expected.undefined();
+    Damage::word(places, wrong as u32)
+}
+
 /// The damage to a register whose bits are each a matter of their own.
 pub(super) fn damage_by_bit(wrong: Value) -> Damage {
     damage(wrong.sample() | wrong.undefined(), wrong)

@@ -128,8 +128,8 @@ impl<'a> Driver<'a> {
             worker.close(Some(case));
         };
         let batch = match method {
-            Method::Plain => 32,
-            Method::Free | Method::FreeInOneWave => 16,
+            Method::Plain | Method::Free => 32,
+            Method::FreeInOneWave => 16,
             Method::FreeInEveryOrder | Method::EveryOrder | Method::EveryInstruction => 1,
         };
         let job = Job {

@@ -28,7 +28,7 @@ pub use claim::{Claim, Way};
 
 pub use collector::Part;
 pub(crate) use driver::{Driver, Progress};
-pub(crate) use examples::{Examples, Rank, Symptom};
+pub(crate) use examples::{Examples, Rank, Signature, Symptom};
 pub use gaps::{Unproved, UnprovedReason};
 pub use plan::Depth;
 pub(crate) use reach::excuse;

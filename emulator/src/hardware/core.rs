@@ -41,6 +41,8 @@ pub(crate) struct Core<'a> {
     pub(super) is_indexing: bool,
     /// By operand position, what the banks add to a VGPR's number in this run.
     pub(super) bank_starts: [u16; 4],
+    /// Whether a domain has been told that.
+    pub(super) decided_banks: [bool; 4],
 
     /// A base whose distance from an area a domain has been told.
     pub(super) known_base: Option<(Value, Area)>,

@@ -63,8 +63,7 @@ impl<'a> Environment<'a> {
             attention: attention::ALWAYS
                 | attention::SHARED
                 | (attention::MEMORY * u16::from(scratch_needs_enable))
-                | (attention::CACHED * u16::from(has_stale_caches))
-                | (attention::FOLLOWED * u16::from(is_followed)),
+                | (attention::CACHED * u16::from(has_stale_caches)),
         }
     }
 

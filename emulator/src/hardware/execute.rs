@@ -86,6 +86,9 @@ impl Core<'_> {
                 Stop::Abort(abort) => Err(abort),
             };
         };
+        if cursor.fuel != *fuel {
+            self.tell_domain();
+        }
         self.wave.pc = cursor.pc;
         *fuel = cursor.fuel;
         outcome
@@ -148,6 +151,7 @@ impl Core<'_> {
                 banks.term() != Term::NONE && banks.possible_ones() != 0,
                 attention::VECTORS,
             );
+            self.decided_banks = [false; 4];
             self.bank_starts = [0, 2, 4, 6].map(|shift| 256 * (banks.sample() as u16 >> shift & 3));
         }
         if roles.dependency_mode.exists() {
@@ -217,10 +221,15 @@ impl Core<'_> {
         Some(())
     }
 
+    /// Must come before anything that an instruction decides or checks.
     #[inline(always)]
-    fn tell_domain(&self) {
+    pub(super) fn tell_domain(&self) {
+        #[inline(never)]
+        fn tell(wave: usize, site: Site) {
+            ask(|domain| domain.enter(wave, site));
+        }
         if self.environment.is_followed {
-            ask(|domain| domain.enter(self.wave.index, self.site));
+            tell(self.wave.index, self.site);
         }
     }
 
@@ -236,7 +245,7 @@ impl Core<'_> {
         if in_flight == 0 {
             self.attention &= !attention::IN_FLIGHT;
         }
-        let harmless = attention::SHARED | attention::FOLLOWED | attention::IN_FLIGHT;
+        let harmless = attention::SHARED | attention::IN_FLIGHT;
         let is_careful = op.attention & self.attention & !harmless != 0
             || (op.reads | op.writes) & in_flight != 0;
         let mut is_admitted = Ok(true);
@@ -404,6 +413,7 @@ impl Core<'_> {
 
     #[inline(never)]
     fn holds(&mut self, condition: &Condition) -> Result<bool, Abort> {
+        self.tell_domain();
         let (truth, wanted) = match *condition {
             Condition::Always => return Ok(true),
             Condition::Scc(wanted) => (self.get(Slot::SCC), wanted),
@@ -428,6 +438,7 @@ impl Core<'_> {
 
     #[inline(never)]
     fn execute_in_full(&mut self, kind: &Kind) -> Result<(), Abort> {
+        self.tell_domain();
         let (wave, site) = (&mut *self.wave, self.site);
         match *kind {
             Kind::Nop(_) => {}

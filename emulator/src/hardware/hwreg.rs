@@ -25,6 +25,7 @@ impl Core<'_> {
 
     #[inline(never)]
     pub(super) fn get_register(&mut self, destination: Slot, field: Bits) {
+        self.tell_domain();
         let register = field.register;
         self.recorder.uses.register = Some(register);
         if matches!(register, Hwreg::State | Hwreg::Status) && self.family.hazards.has_delayed_state

@@ -226,6 +226,7 @@ impl Core<'_> {
 
     #[inline(never)]
     fn decide_row_base(&mut self, addressing: &Addressing, position: u64, area: Area) {
+        self.tell_domain();
         let base = match *addressing {
             Addressing::GlobalByLane { base }
             | Addressing::Global {

@@ -12,6 +12,7 @@ use crate::vocabulary::{Slot, Warning, low_bits};
 impl Core<'_> {
     #[inline(never)]
     pub(super) fn scalar_access(&mut self, access: &ScalarAccess) -> Result<(), Abort> {
+        self.tell_domain();
         let (address, inside) = self.scalar_address(access)?;
         if self.is_careful {
             self.require_no_replay_state(false);

@@ -48,6 +48,7 @@ impl Hardware {
             is_careful: false,
             is_indexing: false,
             bank_starts: [0; 4],
+            decided_banks: [false; 4],
 
             known_base: None,
         }

@@ -33,7 +33,10 @@ impl Core<'_> {
     }
 
     #[inline(never)]
-    fn decide_bank(&self, position: Position) {
+    fn decide_bank(&mut self, position: Position) {
+        if std::mem::replace(&mut self.decided_banks[position as usize], true) {
+            return;
+        }
         let banks = self.wave.registers.field(self.family.roles.banks);
         banks.field(2 * position as u32, 2).decide();
     }

@@ -58,8 +58,7 @@ pub(crate) mod attention {
     pub const MEMORY: u16 = 1 << 3;
     /// The instruction may concern other waves or the host.
     pub const SHARED: u16 = 1 << 4;
-    /// A domain is told of each instruction.
-    pub const FOLLOWED: u16 = 1 << 5;
+
     /// Some scalar register may be in flight.
     pub const IN_FLIGHT: u16 = 1 << 6;
     /// An access stays in a cache, and caches can be stale.

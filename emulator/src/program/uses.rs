@@ -74,7 +74,6 @@ fn attention_of(op: &Op, family: &Family) -> u16 {
     };
     let mut bits = attention::EVERYTHING
         | when(is_near, attention::CACHED)
-        | attention::FOLLOWED
         | when(op.sorts & sort::VECTOR != 0, attention::VECTORS)
         | when(op.sorts & memory != 0, attention::MEMORY)
         | when(named != 0, attention::IN_FLIGHT)

@@ -82,7 +82,7 @@ impl Value {
     /// The same as `&`, but quick where only other bits are undefined.
     #[inline(always)]
     pub fn masked(self, mask: u64) -> Value {
-        if self.term != Term::NONE {
+        if self.term != Term::NONE && mask != 0 {
             return self & mask;
         }
         Value::from_parts(self.bits & mask, self.undefined & mask, Term::NONE)
@@ -162,7 +162,9 @@ impl Value {
     /// Whether a check passes that wants the bits under `mask` to be those of `expected`.
     #[inline(always)]
     pub fn matches(self, expected: Value, mask: u64) -> bool {
-        ((self ^ expected) & mask).passes()
+        // A check that fails in this run needs no term.
+        let wrong = self.bits ^ expected.bits | self.undefined | expected.undefined;
+        wrong & mask == 0 && ((self ^ expected) & mask).passes()
     }
 
     /// Whether some input goes into both.

@@ -1,26 +1,41 @@
 //! Progress, for someone who is watching.
 
-use cwsr::review::Progress;
+use cwsr::review::Watcher;
 use cwsr::style::printable;
-use indicatif::{ProgressBar, ProgressStyle};
+use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
 
-/// Does some work with a progress bar if standard error is a terminal. The bar fills once for each run.
-pub fn watched<T>(title: &str, work: impl FnOnce(Progress) -> T) -> T {
-    let style = ProgressStyle::with_template("{msg} {wide_bar} {percent:>3}% {elapsed}");
-    let bar = ProgressBar::no_length()
-        .with_style(style.expect("the template is well formed"))
-        .with_message(printable(title));
-    let is_shown = !bar.is_hidden();
-    let result = work(&|done, total| {
-        if !is_shown {
-            return;
+/// A bar for each array that is being run, if standard error is a terminal. It fills once for each run.
+pub struct Bars<'a> {
+    title: &'a str,
+    all: MultiProgress,
+}
+
+impl Bars<'_> {
+    pub fn new(title: &str) -> Bars<'_> {
+        Bars {
+            title,
+            all: MultiProgress::new(),
         }
-        bar.set_length(total);
-        if bar.position() >= total {
-            bar.set_position(0);
+    }
+}
+
+impl Watcher for Bars<'_> {
+    fn watch(&self, array: &str) -> Box<dyn Fn(u64, u64) + Sync> {
+        if self.all.is_hidden() {
+            return Box::new(|_, _| {});
         }
-        bar.inc(done);
-    });
-    bar.finish_and_clear();
-    result
+        let style = ProgressStyle::with_template("{msg} {wide_bar} {percent:>3}% {elapsed}");
+        let bar = ProgressBar::no_length()
+            .with_style(style.expect("the template is well formed"))
+            .with_message(printable(format!("{} {array}", self.title).trim_start()))
+            .with_finish(ProgressFinish::AndClear);
+        let bar = self.all.add(bar);
+        Box::new(move |done, total| {
+            bar.set_length(total);
+            if bar.position() >= total {
+                bar.set_position(0);
+            }
+            bar.inc(done);
+        })
+    }
 }

@@ -58,6 +58,7 @@ impl Default for Terms {
 
 impl Terms {
     /// The term that is `value` for all inputs.
+    #[inline]
     pub fn constant(&mut self, value: u64) -> Term {
         *self.constants.entry(value).or_insert_with(|| {
             self.nodes
@@ -67,6 +68,7 @@ impl Terms {
     }
 
     /// The term of an operation's result. Unused operands are [`Term::ZERO`].
+    #[inline]
     pub fn apply(&mut self, operation: Operation, operands: [Term; 3]) -> Term {
         if let Some(&term) = self.applied.get(&(operation, operands)) {
             return term;
@@ -96,11 +98,13 @@ impl Terms {
     }
 
     /// No input changes a bit of the term outside this mask.
+    #[inline]
     pub fn varying_bits(&self, term: Term) -> u64 {
         self.bounds(term).varying
     }
 
     /// The bits outside [`varying_bits`](Self::varying_bits) that are 1.
+    #[inline]
     pub fn fixed_ones(&self, term: Term) -> u64 {
         self.bounds(term).ones
     }
@@ -123,6 +127,7 @@ impl Terms {
         }
     }
 
+    #[inline]
     fn bounds(&self, term: Term) -> Bounds {
         match term.input_number() {
             Some(_) => Bounds::of_bits(0, u32::MAX.into()),

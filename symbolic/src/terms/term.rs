@@ -22,15 +22,18 @@ impl Term {
     }
 
     /// A number for the term, to keep beside a value.
+    #[inline]
     pub fn id(self) -> u32 {
         self.0
     }
 
     /// The term with an [`id`](Self::id).
+    #[inline]
     pub fn from_id(id: u32) -> Term {
         Term(id)
     }
 
+    #[inline]
     pub(crate) fn input_number(self) -> Option<u32> {
         self.0.checked_sub(Self::INPUTS)
     }

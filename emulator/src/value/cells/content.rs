@@ -6,7 +6,7 @@ use crate::value::domain::Term;
 use crate::value::tracked::Value;
 
 /// It is no enum so that it has no padding, and is moved and compared in one piece.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Eq)]
 #[repr(C)]
 pub(super) struct Content {
     /// The formula's, or the number of the page.
@@ -44,6 +44,13 @@ pub(super) const UNDEFINED: u8 = 0;
 pub(super) const PLAIN: u8 = 1;
 pub(super) const DETAILED: u8 = 2;
 pub(super) const STATE: u8 = 3;
+
+impl PartialEq for Content {
+    #[inline(always)]
+    fn eq(&self, other: &Content) -> bool {
+        self.words() == other.words()
+    }
+}
 
 impl Content {
     pub const UNDEFINED: Content = Content::of(Formula::even(0, 0)).cut(0);
@@ -179,7 +186,7 @@ impl Content {
         details
     }
 
-    /// All that there is to it, for a digest.
+    /// All that there is to it, as it lies in memory.
     #[inline(always)]
     pub fn words(self) -> [u32; 4] {
         let rest = u32::from(self.term_step) << 16 | u32::from(self.lanes) << 8 | self.form as u32;

@@ -50,10 +50,13 @@ impl Cells {
             index += count;
         }
         let rows = (range.end - index) / ROW_WORDS;
-        for row in self.rows.iter_mut().skip(index / ROW_WORDS).take(rows) {
-            *row = content;
-            content = content.skip(ROW_WORDS);
+        for (number, row) in self.rows[index / ROW_WORDS..][..rows]
+            .iter_mut()
+            .enumerate()
+        {
+            *row = content.skip(number * ROW_WORDS);
         }
+        content = content.skip(rows * ROW_WORDS);
         index += rows * ROW_WORDS;
         if index < range.end {
             self.put_part(index, range.end - index, content);
@@ -129,9 +132,12 @@ impl Cells {
             let mut done = end - index;
             if done >= ROW_WORDS && (index | from).is_multiple_of(ROW_WORDS) {
                 done -= done % ROW_WORDS;
-                for row in 0..done / ROW_WORDS {
-                    self.copy_row(index / ROW_WORDS + row, source, from / ROW_WORDS + row);
-                }
+                self.copy_rows(
+                    index / ROW_WORDS,
+                    source,
+                    from / ROW_WORDS,
+                    done / ROW_WORDS,
+                );
             } else if let Some(content) = source.formula_at(from, done.min(MAX_LOOKAHEAD)) {
                 done = done.min(MAX_LOOKAHEAD);
                 self.put(index..index + done, content);
@@ -144,12 +150,22 @@ impl Cells {
         }
     }
 
-    #[inline(always)]
-    fn copy_row(&mut self, row: usize, source: &Cells, from: usize) {
-        let content = source.content(from);
-        let Some(source_page) = content.page() else {
-            return self.set_content(row, content);
-        };
+    fn copy_rows(&mut self, row: usize, source: &Cells, from: usize, rows: usize) {
+        self.reach(row + rows);
+        let known = source.rows.get(from..).unwrap_or_default();
+        let known = &known[..rows.min(known.len())];
+        let (copied, rest) = self.rows[row..row + rows].split_at_mut(known.len());
+        copied.copy_from_slice(known);
+        rest.fill(Content::UNDEFINED);
+        for (offset, content) in known.iter().enumerate() {
+            if let Some(page) = content.page() {
+                self.copy_page(row + offset, source, page);
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn copy_page(&mut self, row: usize, source: &Cells, source_page: usize) {
         let number = self.blank_page(row);
         let page = &mut self.pages[number];
         *page = source.pages[source_page];

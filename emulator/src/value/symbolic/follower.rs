@@ -110,14 +110,16 @@ impl Domain for Follower {
 
     fn apply(&mut self, primitive: Primitive, operands: [Operand; 3], result: u64) -> Term {
         let terms = self.explorer.terms();
-        let operands = operands.map(|operand| match operand {
+        let mut term_of = |operand| match operand {
             // The id of the constant 0 is that of no term.
             Operand {
                 term: Term::NONE,
                 bits: bits @ 1..,
             } => terms.constant(bits),
             Operand { term, .. } => shared(term),
-        });
+        };
+        let [a, b, c] = operands;
+        let operands = [term_of(a), term_of(b), term_of(c)];
         let term = terms.apply(operation(primitive), operands);
         let varying = terms.varying_bits(term);
         if result & !varying != terms.fixed_ones(term) {

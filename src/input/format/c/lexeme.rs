@@ -57,7 +57,8 @@ impl Lexeme<'_> {
 pub fn lexemes(source: &[u8], file: usize) -> Vec<Lexeme<'_>> {
     let mut conditions = Conditions::default();
     let mut last_directive = Place::default();
-    let mut found = Vec::new();
+    let text = str::from_utf8(source);
+    let mut found = Vec::with_capacity(source.len() / 8);
     let mut end = 0;
     for token in c_tokens::code(source) {
         let is_blank = token.is("\\") || token.kind == Kind::UnclosedComment;
@@ -72,12 +73,13 @@ pub fn lexemes(source: &[u8], file: usize) -> Vec<Lexeme<'_>> {
             last_directive = place;
         }
         let rest = &source[token.offset..];
-        let operator = LONG_OPERATORS
-            .into_iter()
-            .find(|operator| rest.starts_with(operator.as_bytes()));
+        let operator = long_operator(rest);
         end = token.offset + operator.map_or(token.bytes.len(), str::len);
         // Only a string or a comment can hold other bytes, and neither is looked into.
-        let valid = token.bytes.utf8_chunks().next().map(|chunk| chunk.valid());
+        let valid = match text {
+            Ok(text) => text.get(token.span()),
+            Err(_) => token.bytes.utf8_chunks().next().map(|chunk| chunk.valid()),
+        };
         found.push(Lexeme {
             text: operator.or(valid).unwrap_or_default(),
             kind: token.kind,
@@ -86,6 +88,13 @@ pub fn lexemes(source: &[u8], file: usize) -> Vec<Lexeme<'_>> {
         });
     }
     found
+}
+
+fn long_operator(rest: &[u8]) -> Option<&'static str> {
+    // Each has one of these second, which spares most tokens the search.
+    rest.get(1).filter(|second| b"<>.=&|+-".contains(second))?;
+    let mut operators = LONG_OPERATORS.into_iter();
+    operators.find(|it| it.as_bytes()[0] == rest[0] && rest.starts_with(it.as_bytes()))
 }
 
 /// The index of the bracket that closes the one at `open`.

@@ -2,6 +2,7 @@
 
 use super::lexeme::{Lexeme, Place, Unreadable};
 use super::syntax::{Case, Expression, Form, Statement, Variable};
+use super::value::arithmetic;
 use crate::input::text;
 
 /// Bounds the stack. A link of `else if` or of `||` counts as a level.
@@ -254,7 +255,8 @@ impl<'l, 'a> Parser<'l, 'a> {
             let right = self.binary(level + 1)?;
             left = Expression {
                 place: left.place,
-                form: Form::Binary(operator, Box::new(left), Box::new(right)),
+                form: folded(&left, operator, &right)
+                    .unwrap_or_else(|| Form::Binary(operator, Box::new(left), Box::new(right))),
             };
         }
     }
@@ -388,4 +390,14 @@ impl<'l, 'a> Parser<'l, 'a> {
 fn cannot_follow(lexeme: &Lexeme) -> Unreadable {
     let cause = format!("cwsr does not follow `{}` here", text::excerpt(lexeme.text));
     Unreadable::new(lexeme.place, cause)
+}
+
+/// The driver has hundreds of versions as `case` labels, and each is run for every chip.
+fn folded<'a>(left: &Expression, operator: &str, right: &Expression) -> Option<Form<'a>> {
+    match (&left.form, &right.form) {
+        (&Form::Number(left), &Form::Number(right)) => {
+            arithmetic(left, operator, right).map(Form::Number)
+        }
+        _ => None,
+    }
 }

@@ -49,7 +49,7 @@ impl<'a> Value<'a> {
     }
 }
 
-fn arithmetic(left: u32, operator: &str, right: u32) -> Option<u32> {
+pub(super) fn arithmetic(left: u32, operator: &str, right: u32) -> Option<u32> {
     match operator {
         "+" => left.checked_add(right),
         "-" => left.checked_sub(right),

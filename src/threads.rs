@@ -48,3 +48,20 @@ fn address_space_bytes() -> Option<u64> {
 fn address_space_bytes() -> Option<u64> {
     None
 }
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Barrier;
+
+    use super::*;
+
+    #[test]
+    fn results_keep_their_order_when_the_threads_take_turns() {
+        let both = Barrier::new(affordable(2));
+        let doubled = map_in_pairs((0..10).collect(), |number| {
+            both.wait();
+            2 * number
+        });
+        assert_eq!(doubled, [0, 2, 4, 6, 8, 10, 12, 14, 16, 18]);
+    }
+}

@@ -158,6 +158,25 @@ fn a_new_fault_shows_beside_a_known_one_and_a_mended_one_is_fixed() {
 }
 
 #[test]
+fn a_verdict_against_other_old_code_is_the_one_that_a_new_run_gives() {
+    let new = edited(&[(M0, "s_mov_b32 m0, 0"), (MODE, "")]);
+    let olds = [
+        edited(&[]),
+        edited(&[(M0, "&; s_bitset0_b32 m0, 0")]),
+        edited(&[(M0, "s_mov_b32 m0, 0"), (MODE, ""), (RETRY, "s_sleep 8")]),
+    ];
+    let first = judged_against(&olds[2], &explored(&olds[2], 0), &new, 0);
+    assert!(!first.is_worse());
+    for (number, old) in olds.iter().enumerate() {
+        let before = explored(old, 0);
+        let again = first.against(old, &before, &new, &Model::default(), &quick(CASES));
+        let afresh = judged_against(old, &before, &new, 0);
+        assert_eq!(afresh.is_worse(), number < 2);
+        assert!(again == Some(afresh), "old handler {number}");
+    }
+}
+
+#[test]
 fn losing_more_bits_is_worse_and_losing_fewer_is_not() {
     let all = [(M0, "s_mov_b32 m0, 0")];
     let one = [(M0, "&; s_bitset0_b32 m0, 0")];

@@ -18,8 +18,9 @@ const ON_THE_TREE: [&str; 6] = [
     "review --jobs 2 --kernel TREE PATCH",
     "lint --jobs 2",
 ];
-const LONG_ON_THE_TREE: [&str; 3] = [
+const LONG_ON_THE_TREE: [&str; 4] = [
     "verify --jobs 2 --kernel TREE --array all",
+    "prove --jobs 2 --kernel TREE --array all",
     "verify --jobs 2 --exhaustive",
     "prove --jobs 2 --kernel TREE --array gfx12 --exhaustive",
 ];

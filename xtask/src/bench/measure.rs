@@ -4,7 +4,7 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Instant;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use wait4::Wait4;
 
 #[derive(Clone, Copy)]
@@ -51,16 +51,20 @@ pub fn compare<const N: usize>(rounds: usize, mut commands: [Command; N]) -> Res
     }))
 }
 
-/// The host instructions of a command, by callgrind. Its working files go to `directory`.
-pub fn host_instructions(command: &Command, directory: &Path) -> Result<u64> {
+/// The host instructions of a command by callgrind, or those `within` one of its functions. The
+/// working files go to `directory`.
+pub fn host_instructions(command: &Command, within: Option<&str>, directory: &Path) -> Result<u64> {
     let mut valgrind = Command::new("valgrind");
     valgrind
         .current_dir(directory)
-        .args(["--tool=callgrind", "--callgrind-out-file=callgrind.out"]);
+        .args(["--tool=callgrind", "--callgrind-out-file=callgrind.out"])
+        .args(within.map(|function| format!("--toggle-collect={function}")));
     once(valgrind.arg(command.get_program()).args(command.get_args()))?;
     let profile = std::fs::read_to_string(directory.join("callgrind.out"))?;
     let total = profile
         .lines()
         .find_map(|line| line.strip_prefix("summary: "));
-    Ok(total.context("callgrind gave no total")?.trim().parse()?)
+    let total = total.context("callgrind gave no total")?.trim().parse()?;
+    ensure!(total != 0, "callgrind counted nothing within {within:?}");
+    Ok(total)
 }

@@ -2,6 +2,7 @@
 
 mod commands;
 mod editor;
+mod loops;
 mod measure;
 
 use std::fs;
@@ -15,6 +16,9 @@ use serde_json::Value;
 use crate::{kernels, shell};
 
 const HEADER: &str = "drivers/gpu/drm/amd/amdkfd/cwsr_trap_handler.h";
+
+/// It draws, runs and checks every case, and explains none.
+const RUNS_THE_CASES: &str = "cwsr_emulator::report::examine";
 
 /// Measure speed and memory. Needs valgrind, llvm-mc-22 and an otherwise idle machine
 #[derive(clap::Args)]
@@ -49,6 +53,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     };
     bench.commands()?;
     bench.instructions()?;
+    bench.loops()?;
     if args.quick {
         return Ok(ExitCode::SUCCESS);
     }
@@ -114,7 +119,8 @@ impl Bench<'_> {
     }
 
     fn instructions(&self) -> Result<()> {
-        println!("\n| Array | Host instructions for each wave instruction |\n|---|---|");
+        println!("\nHost instructions for each wave instruction:\n");
+        println!("| Array | Running the cases | The whole command |\n|---|---|---|");
         for array in self.arrays() {
             // The runs that look for a cause are not among the report's instructions.
             let options = "--cases 300 --jobs 1 --no-blame --json";
@@ -123,8 +129,12 @@ impl Bench<'_> {
             let emulated = report["wave_instructions"]
                 .as_f64()
                 .context("the report has no wave_instructions")?;
-            let host = measure::host_instructions(&verify, self.directory)? as f64;
-            println!("| {array} | {:.0} |", host / emulated);
+            let ratio = |within| -> Result<f64> {
+                Ok(measure::host_instructions(&verify, within, self.directory)? as f64 / emulated)
+            };
+            let cases = ratio(Some(RUNS_THE_CASES))?;
+            let whole = ratio(None)?;
+            println!("| {array} | {cases:.0} | {whole:.0} |");
         }
         Ok(())
     }
@@ -189,7 +199,8 @@ impl Bench<'_> {
                 .collect();
             fs::write(self.directory.join("grown.asm"), text)?;
             shell::output(&mut self.cwsr("asm grown.asm"))?;
-            let host = measure::host_instructions(&self.cwsr("asm grown.asm"), self.directory)?;
+            let host =
+                measure::host_instructions(&self.cwsr("asm grown.asm"), None, self.directory)?;
             let [cost] = measure::compare(11, [self.cwsr("asm grown.asm")])?;
             println!(
                 "asm on {copies} times the handler: {:.1} ms, {:.0} million host instructions, peak {:.1} MiB",

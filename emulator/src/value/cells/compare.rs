@@ -1,8 +1,9 @@
 //! Compares many words at once.
 
+use super::Cells;
 use super::content::UNDEFINED;
 use super::copy::MAX_LOOKAHEAD;
-use super::{Cells, ROW_WORDS, lanes_at, pieces};
+use super::row::{ROW_WORDS, lanes_at, pieces};
 
 #[derive(Default)]
 pub(crate) struct PlainDifference {

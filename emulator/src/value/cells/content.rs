@@ -1,7 +1,7 @@
 //! What one row holds: a formula, or the number of a page on which it is written out.
 
 use super::formula::Formula;
-use super::{ROW_WORDS, Row};
+use super::row::{ROW_WORDS, Row};
 use crate::value::domain::Term;
 use crate::value::tracked::Value;
 

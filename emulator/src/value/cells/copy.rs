@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
+use super::Cells;
 use super::content::{Content, DETAILED, Details, Page, STATE};
-use super::{Cells, ROW_WORDS, lanes_at};
+use super::row::{ROW_WORDS, lanes_at};
 
 /// So many words are looked at for one formula. More would be looked at again and again if the
 /// last of them had another.

@@ -2,7 +2,7 @@
 
 use multiversion::multiversion;
 
-use super::{ROW_WORDS, Row};
+use super::row::{ROW_WORDS, Row};
 
 /// Odd, so that multiplying by it can be undone.
 pub(crate) const GOLDEN: u32 = 0x9E37_79B1;

@@ -8,6 +8,7 @@ mod content;
 mod copy;
 mod formula;
 mod plain;
+mod row;
 
 use std::hash::{Hash, Hasher};
 use std::ops::Range;
@@ -15,14 +16,13 @@ use std::ops::Range;
 use content::{Content, DETAILED, Details, PLAIN, Page, STATE, UNDEFINED};
 pub(crate) use copy::Transposition;
 pub(crate) use formula::{Formula, GOLDEN, GOLDEN_INVERSE, unscramble};
+use row::pieces;
+pub(crate) use row::{ROW_WORDS, Row};
 
 use crate::value::domain::{Term, ask};
 use crate::value::tracked::Value;
 use crate::vocabulary::Input;
 
-/// A VGPR of a wave32, or half of one of a wave64.
-pub(crate) type Row = [u32; ROW_WORDS];
-pub(crate) const ROW_WORDS: usize = 32;
 /// `rows` grows by this many at a time.
 const GROWTH_ROWS: usize = 64;
 
@@ -46,22 +46,6 @@ pub(crate) struct Cells {
 pub(crate) enum Residence {
     VectorCache = 0x10,
     ScalarCache = 0x20,
-}
-
-/// Cuts a range of words where rows end.
-#[inline(always)]
-fn pieces(mut range: Range<usize>) -> impl Iterator<Item = Range<usize>> {
-    std::iter::from_fn(move || {
-        let end = range.end.min((range.start / ROW_WORDS + 1) * ROW_WORDS);
-        let start = std::mem::replace(&mut range.start, end);
-        (start < end).then_some(start..end)
-    })
-}
-
-/// The lanes of `count` words that lie in one row.
-#[inline(always)]
-fn lanes_at(index: usize, count: usize) -> Range<usize> {
-    index % ROW_WORDS..index % ROW_WORDS + count
 }
 
 /// Equal digests mean equal words. The same words as a formula and on a page have different ones.

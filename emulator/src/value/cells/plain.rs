@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
+use super::Cells;
 use super::content::{Content, PLAIN, Page, STATE};
 use super::formula::Formula;
-use super::{Cells, ROW_WORDS, Row, lanes_at, pieces};
+use super::row::{ROW_WORDS, Row, lanes_at, pieces};
 
 impl Cells {
     /// The formula of `count` words from `index` on, if they are plain and are kept as one that

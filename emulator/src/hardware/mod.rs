@@ -13,6 +13,7 @@ mod environment;
 mod execute;
 mod hazards;
 mod hwreg;
+mod in_full;
 mod lanes;
 mod locate;
 mod memory;
@@ -30,6 +31,7 @@ mod system;
 mod vector;
 mod vgprs;
 mod view;
+mod wait_states;
 mod wave;
 
 pub(crate) use barriers::{Barriers, Completions};

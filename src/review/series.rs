@@ -1,6 +1,6 @@
 //! The trees that a series passes through, from mail or from git.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
@@ -209,14 +209,43 @@ impl Series {
     }
 }
 
-/// All that a verdict on a tree depends on, by the names of its files. `None` is no readable file.
-type Contents = BTreeMap<String, Option<Vec<u8>>>;
+/// All that a verdict on a tree depends on.
+struct Contents {
+    sources: BTreeSet<String>,
+    /// `None` is no readable file.
+    files: BTreeMap<String, Option<Vec<u8>>>,
+}
+
+impl Contents {
+    /// `None` if the sources cannot be listed, which building the tree will report.
+    fn of(tree: &Tree) -> Option<Contents> {
+        let mut names = tree.source_files().ok()?;
+        names.extend(
+            driver::FILES
+                .iter()
+                .chain([&HEADER])
+                .map(ToString::to_string),
+        );
+        let read = |name: String| (name.clone(), tree.read(&name).ok().flatten());
+        Some(Contents {
+            sources: tree.source_names().ok()?,
+            files: names.into_iter().map(read).collect(),
+        })
+    }
+
+    /// The same sources include the same files, so those need not be looked for again.
+    fn are_those_of(&self, tree: &Tree) -> bool {
+        let mut files = self.files.iter();
+        tree.source_names().is_ok_and(|it| it == self.sources)
+            && files.all(|(name, bytes)| tree.read(name).ok().flatten() == *bytes)
+    }
+}
 
 /// Goes through the steps in order, and builds only the trees of those that can change a verdict.
 pub struct Walk<'a> {
     series: &'a Series,
     selection: &'a Selection,
-    last_read: Option<(usize, Option<Contents>)>,
+    last_read: Option<(usize, Contents)>,
     last_built: Option<(usize, Rc<Version>)>,
 }
 
@@ -232,28 +261,16 @@ impl<'a> Walk<'a> {
 
     /// Whether a step has the handlers and the driver's files just as one of its parents has.
     pub fn is_unrelated(&mut self, step: &Step) -> bool {
-        let own = self.contents(step.tree);
-        let is_same = |&parent: &usize| match &self.last_read {
-            Some((index, contents)) if *index == parent => *contents == own,
-            _ => self.contents(parent) == own,
-        };
-        let is_unrelated = own.is_some() && step.parents.iter().any(is_same);
-        self.last_read = Some((step.tree, own));
-        is_unrelated
-    }
-
-    /// `None` if the sources cannot be listed, which building the tree will report.
-    fn contents(&self, index: usize) -> Option<Contents> {
-        let tree = &self.series.trees[index];
-        let mut names = tree.source_files().ok()?;
-        names.extend(
-            driver::FILES
-                .iter()
-                .chain([&HEADER])
-                .map(ToString::to_string),
-        );
-        let read = |name: String| (name.clone(), tree.read(&name).ok().flatten());
-        Some(names.into_iter().map(read).collect())
+        let trees = &self.series.trees;
+        let shared = step.parents.iter().find_map(|&parent| {
+            let contents = match self.last_read.take_if(|(index, _)| *index == parent) {
+                Some((_, contents)) => contents,
+                None => Contents::of(&trees[parent])?,
+            };
+            contents.are_those_of(&trees[step.tree]).then_some(contents)
+        });
+        self.last_read = shared.map(|contents| (step.tree, contents));
+        self.last_read.is_some()
     }
 
     /// The tree of each parent. One that cannot be read gives way to the last before it that can.

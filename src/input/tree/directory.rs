@@ -134,7 +134,7 @@ impl Tree {
     }
 
     /// The names of the trap handler sources, in order.
-    pub(super) fn source_names(&self) -> Result<BTreeSet<String>> {
+    pub fn source_names(&self) -> Result<BTreeSet<String>> {
         let context = || format!("cannot list {}", self.directory.display());
         let mut names: BTreeSet<_> = self.touched_files().map(str::to_owned).collect();
         if let Some(commit) = &self.commit {

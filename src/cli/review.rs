@@ -71,7 +71,6 @@ pub struct Args {
 struct Judge<'a> {
     args: &'a Args,
     runner: Runner<'a>,
-
     cases: Cases,
 }
 

@@ -62,13 +62,13 @@ impl<'a> Runner<'a> {
     }
 
     /// Two share the threads at a time, since much of the search for a cause keeps only one busy.
-    pub fn trials(&self, tasks: Vec<Task>, progress: &dyn Watcher) -> Result<Vec<Trial>> {
+    pub fn trials(&self, tasks: Vec<Task>, watcher: &dyn Watcher) -> Result<Vec<Trial>> {
         let explorers = || self.explorers.lock().expect("no holder panics");
         let run = |task: Task| {
             let array = task.new.array.clone();
             let known = explorers().remove(&array);
             let mut explorer = known.unwrap_or_else(|| Explorer::new(self.settings));
-            let progress = progress.watch(array.as_str());
+            let progress = watcher.watch(array.as_str());
             let trial = self
                 .pool
                 .install(|| self.trial(&mut explorer, task, &*progress));

@@ -6,9 +6,7 @@
 //! it may go straight to the registers.
 
 use super::barriers::Barriers;
-
 use super::environment::{Environment, Outside};
-
 use super::memory::{Area, Lds};
 use super::pool::Pool;
 use super::recorder::Recorder;
@@ -43,7 +41,6 @@ pub(crate) struct Core<'a> {
     pub(super) bank_starts: [u16; 4],
     /// Whether a domain has been told that.
     pub(super) decided_banks: [bool; 4],
-
     /// A base whose distance from an area a domain has been told.
     pub(super) known_base: Option<(Value, Area)>,
 }

@@ -28,12 +28,8 @@ impl Core<'_> {
         let words = places.map(|place| self.get(place));
         let bits = places.map(|place| self.wave.scalars.bits(place));
         let details = places.map(|place| self.wave.scalars.details(place));
-        if (bits, details)
-            != (
-                self.recorder.known_buffer.bits,
-                self.recorder.known_buffer.details,
-            )
-        {
+        let known = &self.recorder.known_buffer;
+        if bits != known.bits || details != known.details {
             self.recorder.known_buffer = KnownBuffer {
                 bits,
                 details,

@@ -258,7 +258,6 @@ impl Core<'_> {
         };
         if is_careful {
             self.is_careful = false;
-
             if !matches!(outcome, Err(Stop::Abort(_))) {
                 self.count_wait_states(op);
             }

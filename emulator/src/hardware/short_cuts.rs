@@ -5,7 +5,6 @@
 //! Some also run the [`Repeats`](crate::program::op::Repeats) of an instruction, all or none.
 
 use super::core::Core;
-
 use super::rows::{RowInput, run_on_rows};
 use super::scalars::Scalars;
 use crate::family::Allocation;
@@ -37,7 +36,6 @@ impl Core<'_> {
     pub(super) fn plain_scalar(&mut self, op: &ScalarOp) -> Option<()> {
         let scalars = &mut self.wave.scalars;
         let scc_in = Source::register(op.scc_in, false);
-
         if op.form == ScalarForm::Narrow {
             return run_narrow(op, scalars, 0);
         }

@@ -1,7 +1,6 @@
 //! The waves of a case and what they share.
 
 use super::barriers::Barriers;
-
 use super::core::Core;
 use super::environment::{Environment, Outside};
 use super::memory::{Lds, Region};
@@ -49,7 +48,6 @@ impl Hardware {
             is_indexing: false,
             bank_starts: [0; 4],
             decided_banks: [false; 4],
-
             known_base: None,
         }
     }

@@ -127,7 +127,6 @@ fn walk(
 pub(super) fn open_window(family: &Family, ops: &mut [Op], index: usize, horizon: &mut Range<u32>) {
     let first = &ops[index];
     let mut window = first.window;
-
     let mut include = |word: usize| {
         let start = if Range::is_empty(horizon) {
             u32::MAX

@@ -416,7 +416,6 @@ const UNKNOWN: Op = Op {
     writes: 0,
     attention: attention::EVERYTHING | attention::ALWAYS,
     window: 0,
-
     marks: Op::RAN,
     repeats: Repeats::ONCE,
 };

@@ -19,7 +19,6 @@ pub(crate) struct Op {
     pub attention: u16,
     /// For how many wait states after it some later instruction may come too soon.
     pub window: u8,
-
     /// What running it adds to the coverage: [`Op::RAN`], and a bit for each
     /// [`Warning`](crate::vocabulary::Warning) that it earns whenever it runs.
     pub marks: u16,
@@ -58,7 +57,6 @@ pub(crate) mod attention {
     pub const MEMORY: u16 = 1 << 3;
     /// The instruction may concern other waves or the host.
     pub const SHARED: u16 = 1 << 4;
-
     /// Some scalar register may be in flight.
     pub const IN_FLIGHT: u16 = 1 << 6;
     /// An access stays in a cache, and caches can be stale.

@@ -37,7 +37,6 @@ pub(super) fn describe(operands: &Operands, unit: u32, kind: Kind, image: &Range
         writes: names.writes,
         attention: attention::ALWAYS * u16::from(leaves),
         window: 0,
-
         marks: Op::RAN,
         repeats: Repeats::ONCE,
     };

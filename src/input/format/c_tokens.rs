@@ -40,19 +40,14 @@ impl Token<'_> {
 
     /// The value of an integer constant.
     pub fn integer(&self) -> Option<u64> {
-        let end = self
-            .bytes
-            .iter()
-            .rposition(|byte| !matches!(byte, b'u' | b'U' | b'l' | b'L'))?;
-        let (digits, radix) = match &self.bytes[..=end] {
-            [b'0', b'x' | b'X', digits @ ..] if !digits.is_empty() => (digits, 16),
-            digits @ [b'0', ..] => (digits, 8),
-            digits => (digits, 10),
+        let text = str::from_utf8(self.bytes).ok()?;
+        let text = text.trim_end_matches(['u', 'U', 'l', 'L']);
+        let (digits, radix) = match text.as_bytes() {
+            [b'0', b'x' | b'X', ..] => (&text[2..], 16),
+            [b'0', ..] => (text, 8),
+            _ => (text, 10),
         };
-        digits.iter().try_fold(0, |number: u64, &digit| {
-            let digit = char::from(digit).to_digit(radix)?;
-            number.checked_mul(radix.into())?.checked_add(digit.into())
-        })
+        u64::from_str_radix(digits, radix).ok()
     }
 }
 

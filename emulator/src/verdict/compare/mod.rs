@@ -165,11 +165,7 @@ fn unequal_faults(
     let mut differences = Vec::new();
     for (side, program, other) in [("new", new, old), ("old", old, new)] {
         let before = examine(other, &model, options, Depth::Sample, &(), &|_, _| {})?;
-        let reference = Reference {
-            program: other,
-            model: &model,
-            wrong_bits: &before.wrong_bits,
-        };
+        let reference = Reference::new(other, &model, &before);
         let suspects = Suspects::new(&reference);
         examine(
             program,

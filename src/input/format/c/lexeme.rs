@@ -57,7 +57,6 @@ impl Lexeme<'_> {
 pub fn lexemes(source: &[u8], file: usize) -> Vec<Lexeme<'_>> {
     let mut conditions = Conditions::default();
     let mut last_directive = Place::default();
-    let text = str::from_utf8(source);
     let mut found = Vec::with_capacity(source.len() / 8);
     let mut end = 0;
     for token in c_tokens::code(source) {
@@ -76,10 +75,7 @@ pub fn lexemes(source: &[u8], file: usize) -> Vec<Lexeme<'_>> {
         let operator = long_operator(rest);
         end = token.offset + operator.map_or(token.bytes.len(), str::len);
         // Only a string or a comment can hold other bytes, and neither is looked into.
-        let valid = match text {
-            Ok(text) => text.get(token.span()),
-            Err(_) => token.bytes.utf8_chunks().next().map(|chunk| chunk.valid()),
-        };
+        let valid = token.bytes.utf8_chunks().next().map(|chunk| chunk.valid());
         found.push(Lexeme {
             text: operator.or(valid).unwrap_or_default(),
             kind: token.kind,

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use crate::case::{Case, CaseError};
 use crate::explain::{Failure, Finding, failures};
 use crate::explore::{
-    Claim, Depth, Driver, Examiner, Examples, Part, Progress, Signature, Unproved,
+    Claim, Depth, Driver, Examiner, Examples, Harms, Part, Progress, Signature, Unproved,
 };
 use crate::fault::{Effort, Item, Unmodelled};
 use crate::hardware::Coverage;
@@ -34,6 +34,7 @@ pub struct Report {
     pub(crate) wrong_bits: BTreeMap<Item, u32>,
     /// What the failures are made from.
     pub(crate) examples: Arc<Examples>,
+    pub(crate) harms: Arc<Harms>,
 }
 
 /// What [`prove`] adds to a report.
@@ -157,5 +158,6 @@ pub(crate) fn examine(
         finished: found.finished,
         wrong_bits: found.wrong_bits,
         examples: Arc::new(found.examples),
+        harms: Arc::new(found.harms),
     })
 }

@@ -160,7 +160,12 @@ impl<'a> Explorer<'a> {
         let old_plan = plan.for_old_code(old);
         let mut before = self.explore(old, &old_plan, false, progress)?;
         let Run { digest, setup } = plan.run_of(new);
-        let earlier = self.verdicts.remove(&setup).filter(|it| it.0 == digest);
+        let mut earlier = self.verdicts.remove(&setup);
+        // A series seldom comes back to code that it has left.
+        if let Some((digest, _)) = earlier.take_if(|it| it.0 != digest) {
+            let setup = setup.clone();
+            self.reports.remove(&Run { digest, setup });
+        }
         let again = earlier.and_then(|(_, earlier)| {
             earlier.against(&old.program, &before, &new.program, model, options)
         });

@@ -14,7 +14,7 @@ use crate::vocabulary::{Input, InputKind, Model, Slot};
 /// Everything that decides a run, apart from the handler and the [`Model`](crate::Model).
 ///
 /// A case is read and written through serde. Every field has a default.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Case {
     #[serde(skip_serializing_if = "is_default")]

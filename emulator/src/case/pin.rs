@@ -9,7 +9,7 @@ use crate::family::{Allocation, Family};
 use crate::vocabulary::{Author, Hwreg, InputKind, Noise, Place, Slot, Unknown};
 
 /// The bits that a word cannot have are ignored.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Pin {
     #[serde(default, skip_serializing_if = "is_default")]
@@ -32,14 +32,14 @@ impl Pin {
 }
 
 /// `s7`, `v3 lane 5`, `LDS+0x40`, `MODE` or `trap-id`, and with `edited` in front the debugger's.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub(crate) struct PinName {
     pub author: Author,
     pub target: PinTarget,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum PinTarget {
     Scalar(Slot),
     /// The register as an [`Allocation`] numbers it, and the lane.

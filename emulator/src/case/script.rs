@@ -8,7 +8,7 @@ use crate::family::Encoding;
 use crate::vocabulary::named_enum;
 
 /// The shader runs, the waves are saved, and they are restored.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Preemption {
     #[serde(skip_serializing_if = "is_default")]
@@ -74,7 +74,7 @@ pub(crate) struct Preemption {
 }
 
 /// What the shader leaves in the registers whose bits have meanings.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Fields {
     #[default]
@@ -83,7 +83,7 @@ pub(crate) enum Fields {
     Zeros,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum BarrierState {
     #[default]
@@ -93,7 +93,7 @@ pub(crate) enum BarrierState {
     Completed,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Trap {
     #[serde(default)]
@@ -154,7 +154,9 @@ impl Cause {
 }
 
 /// When the save request arrives, as against the trap.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum SaveTiming {
     #[default]
@@ -165,7 +167,7 @@ pub(crate) enum SaveTiming {
 }
 
 /// Something that happens while a wave is in the handler.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Event {
     pub what: EventKind,
@@ -189,7 +191,7 @@ impl Event {
 }
 
 /// The way by which a wave came into the handler.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Path {
     #[default]

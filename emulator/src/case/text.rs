@@ -14,7 +14,7 @@ pub(crate) const MAX_ANCHOR_INSTRUCTIONS: u32 = 50_000;
 const MAX_SCHEDULE: usize = 1_000_000;
 
 /// Written as a string, since TOML has no integers of 2^63 and above.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub(crate) struct Address(pub u64);
 
@@ -36,7 +36,7 @@ impl From<Address> for String {
 }
 
 /// A word, written as a string so that it stays hexadecimal. A number is read as well.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 #[serde(into = "String")]
 pub(crate) struct Hex(pub u32);
 
@@ -63,7 +63,7 @@ impl<'de> Deserialize<'de> for Hex {
 }
 
 /// A moment in one wave's visit to the handler. Counts start at 1.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub(crate) enum Anchor {
     /// Just after this many refused allocations.
@@ -126,7 +126,7 @@ impl From<Anchor> for String {
 }
 
 /// Whose turn it is, in order: `"0*3 1 event 0"`.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub(crate) struct Schedule(pub Vec<Choice>);
 
@@ -174,7 +174,7 @@ impl From<Schedule> for String {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
 #[serde(untagged)]
 pub(crate) enum OneOrEach<T> {
     One(T),

@@ -32,7 +32,7 @@ const SCALARS: u32 = 1 << 16;
 const LDS: u32 = 1 << 17;
 
 /// How the words of registers and LDS relate to each other.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Pattern {
     /// All differ, by equal steps.

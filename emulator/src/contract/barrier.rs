@@ -61,12 +61,7 @@ impl Checker<'_> {
         }
         self.hardware.barriers.set_completions(completions);
         self.hardware.barriers.set_counts(wave, barrier, before);
-        let known = self
-            .ledger
-            .false_signals
-            .iter_mut()
-            .rfind(|known| (known.wave, known.barrier) == (wave, barrier));
-        if let Some(known) = known {
+        if let Some(known) = self.false_signals_to(barrier) {
             known.excess += 1;
             if known.excess < MAX_FALSE_SIGNALS {
                 return Ok(false);
@@ -92,6 +87,21 @@ impl Checker<'_> {
         }
         self.ledger.false_signals.push(signals);
         Ok(false)
+    }
+
+    /// Notes that the wave has given its last false signal so many more times. Returns how many
+    /// more it can give before the one that ends the run.
+    pub fn repeated_false_signal(&mut self, barrier: BarrierId, times: u32) -> u32 {
+        self.false_signals_to(barrier).map_or(0, |known| {
+            known.excess += times;
+            MAX_FALSE_SIGNALS - 1 - known.excess
+        })
+    }
+
+    fn false_signals_to(&mut self, barrier: BarrierId) -> Option<&mut FalseSignals> {
+        let wave = self.wave;
+        let mut all = self.ledger.false_signals.iter_mut();
+        all.rfind(|known| (known.wave, known.barrier) == (wave, barrier))
     }
 
     fn false_signal(&self, signals: &FalseSignals, damage: Damage) -> Fault {

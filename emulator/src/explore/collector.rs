@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::examples::Examples;
 use super::gaps::Unproved;
+use super::harms::Harms;
 use crate::case::Case;
 use crate::fault::{Item, Unmodelled};
 use crate::hardware::{Counts, Coverage};
@@ -66,6 +67,7 @@ pub(crate) struct Collector {
     /// The runs that used up their instructions.
     pub(super) endless: u64,
     pub examples: Examples,
+    pub harms: Harms,
     /// For each item, the bits that were wrong in any of its words.
     pub wrong_bits: BTreeMap<Item, u32>,
     pub coverage: Coverage,
@@ -88,6 +90,7 @@ impl Collector {
         self.figures.add(&later.figures);
         self.endless += later.endless;
         self.examples.merge(later.examples);
+        self.harms.merge(later.harms);
         for (item, bits) in later.wrong_bits {
             *self.wrong_bits.entry(item).or_default() |= bits;
         }

@@ -173,7 +173,7 @@ impl<'a> Driver<'a> {
         while done < count && !self.gives_up(job, &collector) {
             let end = count.min(done + round * job.batch);
             let starts = Vec::from_iter((done..end).step_by(job.batch as usize));
-            let runner = || Runner::new(self.program, self.model);
+            let runner = || Runner::with_coverage(self.program, self.model);
             let batches: Vec<Collector> = starts
                 .into_par_iter()
                 .map_init(runner, |runner, start| {

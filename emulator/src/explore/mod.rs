@@ -9,6 +9,7 @@ mod examples;
 #[cfg(test)]
 mod fast_loop_tests;
 mod gaps;
+mod harms;
 #[cfg(test)]
 mod inversion_tests;
 mod live_code;
@@ -30,6 +31,7 @@ pub use collector::Part;
 pub(crate) use driver::{Driver, Progress};
 pub(crate) use examples::{Examples, Rank, Signature, Symptom};
 pub use gaps::{Unproved, UnprovedReason};
+pub(crate) use harms::{Harm, Harms, RunId};
 pub use plan::Depth;
 pub(crate) use reach::excuse;
 pub(crate) use runner::Runner;

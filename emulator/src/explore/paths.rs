@@ -85,7 +85,7 @@ pub(super) fn explore(
 
 fn follow(worker: &mut Worker, method: Method, is_lost: &dyn Fn() -> bool, case: &Case) -> Outcome {
     // The run before this may have been on inputs that hardware cannot produce.
-    worker.runner.recorder.coverage.clear();
+    worker.runner.recorder.clear_coverage();
     let mut outcome = match method {
         Method::FreeInEveryOrder => orders::walk(worker, case),
         _ => Outcome {

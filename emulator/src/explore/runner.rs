@@ -25,12 +25,19 @@ impl<'a> Runner<'a> {
         Runner {
             program,
             model,
-            recorder: Recorder::new(program),
+            recorder: Recorder::without_coverage(program),
             turns: Vec::new(),
             missed_events: Vec::new(),
             flag_accesses: [0; 2],
             open_loop: None,
             buffers: Buffers::default(),
+        }
+    }
+
+    pub fn with_coverage(program: &'a Program, model: &'a Model) -> Self {
+        Runner {
+            recorder: Recorder::new(program),
+            ..Runner::new(program, model)
         }
     }
 

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::collector::{Collector, Route};
 use super::examples::{Rank, Symptom};
+use super::harms::{Harm, RunId};
 use super::runner::Runner;
 use crate::case::Case;
 use crate::fault::Observation;
@@ -92,6 +93,11 @@ impl<'a, 'r> Worker<'a, 'r> {
         collector
             .examples
             .add(self.rank, self.variety, case, faults);
+        if !seen.items.is_empty() {
+            collector
+                .harms
+                .add(RunId::new(runner, case), Harm::of(seen));
+        }
         for (item, damage) in &seen.items {
             *collector.wrong_bits.entry(*item).or_default() |= damage.bits;
         }
@@ -125,7 +131,7 @@ impl<'a, 'r> Worker<'a, 'r> {
         if has_finished {
             self.collector.finished.merge(&recorder.coverage);
         }
-        recorder.coverage.clear();
+        recorder.clear_coverage();
     }
 
     /// Ends the work on one case of a set. Its route is kept if the case is given.

@@ -6,7 +6,7 @@ use crate::family::Sgprs;
 use crate::fault::{Abort, Decision, HardwareFault};
 use crate::program::op::{Access, Addressing, Destination, Direction, Part, Source, Vgpr};
 use crate::value::{Number, Value};
-use crate::vocabulary::Slot;
+use crate::vocabulary::{Slot, low_bits};
 
 /// One access, with its registers found.
 #[derive(Clone, Copy)]
@@ -109,10 +109,30 @@ impl Core<'_> {
         if exec.lanes == 0 || transfer.is_store() && self.drops(addressing) {
             return Ok(());
         }
-        if access.part == Part::DWORD && self.move_in_bulk(&transfer)? {
+        self.move_lanes(&transfer)
+    }
+
+    fn move_lanes(&mut self, transfer: &Transfer) -> Result<(), Abort> {
+        const PART_LANES: u32 = 16;
+        let exec = transfer.exec;
+        let has_dwords = transfer.access.part == Part::DWORD;
+        if has_dwords && self.move_in_bulk(transfer)? {
             return Ok(());
         }
-        self.move_by_lane(&transfer)
+        // A load that runs over the end of its area may still lie evenly on each side of that.
+        if has_dwords && !transfer.is_store() && exec.whole_rows() != 0 {
+            for first in (0..self.wave.size()).step_by(PART_LANES as usize) {
+                let lanes = exec.lanes & low_bits(PART_LANES) << first;
+                if lanes != 0 {
+                    self.move_lanes(&Transfer {
+                        exec: Exec { lanes, ..exec },
+                        ..*transfer
+                    })?;
+                }
+            }
+            return Ok(());
+        }
+        self.move_by_lane(transfer)
     }
 
     /// Reads a register whose data is stored.

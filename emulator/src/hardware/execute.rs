@@ -6,11 +6,12 @@
 use super::core::Core;
 use super::hazards::Uses;
 use super::recorder::Mark;
+use super::short_cuts::{M0, require};
 use super::snapshot::Snapshot;
 use super::system::Effect;
 use crate::family::{ReplayRule, sort};
 use crate::fault::{Abort, Decision, HardwareFault};
-use crate::program::op::{Branch, Condition, Kind, Op, System, attention};
+use crate::program::op::{Branch, Condition, Kind, Op, Position, System, attention};
 use crate::value::{Number, Term, Value, ask};
 use crate::vocabulary::{Hwreg, Site, Slot};
 
@@ -24,6 +25,14 @@ pub(crate) enum Pause {
     Polling,
 }
 
+/// Of two that are equal, one does to a barrier what the other would.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct PlainSignal {
+    site: Site,
+    next: Site,
+    operand: u32,
+}
+
 /// Where the loop is, and how many instructions it may still run.
 #[derive(Clone, Copy)]
 struct Cursor {
@@ -31,9 +40,10 @@ struct Cursor {
     fuel: u32,
 }
 
-/// Why the loop ends after an instruction.
+/// Why a wave does not go on to the instruction that follows.
 enum Stop {
-    Poll,
+    Branch(Site),
+    Pause(Pause),
     Abort(Abort),
 }
 
@@ -46,42 +56,33 @@ impl From<Abort> for Stop {
 
 impl Core<'_> {
     /// Runs instructions that concern only this wave and its LDS, one for each unit of fuel.
-    #[inline(never)]
+    #[inline(always)]
     pub fn run(&mut self, fuel: &mut u32) -> Result<Pause, Abort> {
+        self.renew_attention();
+        self.run_on(fuel)
+    }
+
+    /// The same after a pause in which nothing but the PC has changed.
+    #[inline(never)]
+    pub fn run_on(&mut self, fuel: &mut u32) -> Result<Pause, Abort> {
         let program = self.environment.program;
         let ops = &program.ops[..program.image_of(self.wave.pc).end];
-        self.renew_attention();
         let mut cursor = Cursor {
             pc: self.wave.pc,
             fuel: *fuel,
         };
         let outcome = loop {
-            let Some(op) = ops.get(cursor.pc.index()) else {
-                break Err(self.left_the_image());
-            };
-            if cursor.fuel == 0 {
-                break Ok(Pause::OutOfFuel);
+            let start = cursor.pc;
+            let stop = self.run_straight(ops, &mut cursor);
+            self.recorder.mark_run(ops, start..cursor.pc);
+            match stop {
+                Stop::Branch(target) => cursor.pc = target,
+                Stop::Pause(pause) => break Ok(pause),
+                Stop::Abort(abort) => break Err(abort),
             }
-            let stop = if op.attention & self.attention == 0 {
-                self.issue(&mut cursor, op);
-                match self.execute(&mut cursor, op, false) {
-                    Ok(()) => continue,
-                    Err(stop) => stop,
-                }
-            } else if self.is_shared(op) {
-                break Ok(Pause::System);
-            } else {
-                let outcome;
-                (cursor, outcome) = self.execute_with_attention(cursor, op);
-                match outcome {
-                    Ok(()) => continue,
-                    Err(stop) => stop,
-                }
-            };
-            break match stop {
-                Stop::Poll => Ok(Pause::Polling),
-                Stop::Abort(abort) => Err(abort),
-            };
+            if cursor.pc <= self.site && self.ends_round_of_poll() {
+                break Ok(Pause::Polling);
+            }
         };
         if cursor.fuel != *fuel {
             self.tell_domain();
@@ -91,6 +92,61 @@ impl Core<'_> {
         outcome
     }
 
+    #[inline(always)]
+    fn run_straight(&mut self, ops: &[Op], cursor: &mut Cursor) -> Stop {
+        loop {
+            let Some(op) = ops.get(cursor.pc.index()) else {
+                return self.left_the_image().into();
+            };
+            if cursor.fuel == 0 {
+                return Stop::Pause(Pause::OutOfFuel);
+            }
+            if op.attention & self.attention == 0 {
+                self.issue(cursor, op);
+                if let Err(stop) = self.execute(cursor, op, false) {
+                    return stop;
+                }
+            } else if self.is_shared(op) {
+                return Stop::Pause(Pause::System);
+            } else {
+                let outcome;
+                (*cursor, outcome) = self.execute_with_attention(*cursor, op);
+                if let Err(stop) = outcome {
+                    return stop;
+                }
+            }
+        }
+    }
+
+    /// All that the barrier signal at the PC depends on beside the barrier, if the signal has no
+    /// effect on its own wave and nobody looks on.
+    #[inline(always)]
+    pub fn plain_signal(&self) -> Option<PlainSignal> {
+        let wave = &*self.wave;
+        let op = self.environment.program.ops.get(wave.pc.index())?;
+        let Kind::System(System::Signal {
+            ref barrier,
+            tells_if_first: false,
+        }) = op.kind
+        else {
+            return None;
+        };
+        require(op.window == 0 && wave.recent.is_empty() && !wave.trail.has_used_lds)?;
+        require(wave.counters.scalars_in_flight == 0)?;
+        require(!self.is_watched() && self.recorder.story.is_none())?;
+        Some(PlainSignal {
+            site: wave.pc,
+            next: Site(wave.pc.0 + op.size_words),
+            operand: wave.scalars.plain_word(barrier)?,
+        })
+    }
+
+    #[inline(always)]
+    pub fn skip_signal(&mut self, signal: PlainSignal) {
+        self.site = signal.site;
+        self.wave.pc = signal.next;
+    }
+
     /// Runs the system instruction at the PC. A barrier wait must be run only when it would go through.
     pub fn run_system(&mut self, op: &Op, system: &System) -> Result<Effect, Abort> {
         let mut cursor = Cursor {
@@ -98,12 +154,13 @@ impl Core<'_> {
             fuel: 1,
         };
         self.issue(&mut cursor, op);
+        let ops = &self.environment.program.ops;
+        self.recorder.mark_run(ops, self.site..cursor.pc);
         self.wave.pc = cursor.pc;
         self.recorder.uses = Uses::default();
         self.tell_domain();
         self.is_careful = true;
         self.recorder.sources.clear();
-        self.wave.trail.has_slept |= op.sorts & sort::LONG_SLEEP != 0;
         let effect = self.system(system)?;
         self.count_wait_states(op);
         if self.recorder.snapshots.is_some() {
@@ -162,6 +219,7 @@ impl Core<'_> {
         if roles.indexes_vgprs.exists() {
             let is_on = wave.registers.bits(roles.indexes_vgprs);
             self.is_indexing = is_on != Value::ZERO;
+            bits |= when(self.is_indexing, attention::INDEXED);
             bits |= when(!is_on.is_plain(), attention::VECTORS);
         }
         if self.family.memory.replay != ReplayRule::None {
@@ -180,12 +238,14 @@ impl Core<'_> {
         match &op.kind {
             Kind::System(System::GetRegister { field, .. } | System::SetRegister { field, .. }) => {
                 match field.register {
-                    Hwreg::State | Hwreg::Flags => true,
+                    Hwreg::Flags => true,
+                    Hwreg::State => self.family.has_split_barriers(),
                     // Its trap barrier bits cannot change without this wave's signal.
                     Hwreg::Status => self.wave.trail.is_at_trap_barrier,
                     _ => false,
                 }
             }
+            Kind::System(System::Sleep | System::SetBanks(_)) => false,
             kind => matches!(kind, Kind::System(_)),
         }
     }
@@ -193,7 +253,6 @@ impl Core<'_> {
     #[inline(always)]
     fn issue(&mut self, cursor: &mut Cursor, op: &Op) {
         self.site = cursor.pc;
-        self.recorder.mark_run(cursor.pc, op);
         cursor.pc.0 += op.size_words;
         cursor.fuel -= 1;
     }
@@ -212,9 +271,9 @@ impl Core<'_> {
             return None;
         }
         short_cut(self)?;
-        for _ in 0..others {
-            self.issue(cursor, op);
-        }
+        cursor.pc.0 += others * op.size_words;
+        cursor.fuel -= others;
+        self.site = Site(cursor.pc.0 - op.size_words);
         Some(())
     }
 
@@ -242,7 +301,11 @@ impl Core<'_> {
         if in_flight == 0 {
             self.attention &= !attention::IN_FLIGHT;
         }
-        let harmless = attention::SHARED | attention::IN_FLIGHT;
+        let mut harmless = attention::SHARED | attention::IN_FLIGHT;
+        let m0 = self.wave.scalars.plain_word(&M0);
+        if m0.is_some_and(|m0| m0 >> Position::Destination.index_bit() & 1 == 0) {
+            harmless |= attention::INDEXED;
+        }
         let is_careful = op.attention & self.attention & !harmless != 0
             || (op.reads | op.writes) & in_flight != 0;
         let mut is_admitted = Ok(true);
@@ -285,7 +348,7 @@ impl Core<'_> {
     #[inline(always)]
     fn execute(&mut self, cursor: &mut Cursor, op: &Op, is_careful: bool) -> Result<(), Stop> {
         let is_done = match &op.kind {
-            Kind::Branch(branch) => return self.branch(&mut cursor.pc, branch, is_careful),
+            Kind::Branch(branch) => return self.branch(branch, is_careful),
             _ if is_careful => None,
             Kind::Nop(_) => Some(()),
             Kind::Wait(wait) => {
@@ -334,7 +397,7 @@ impl Core<'_> {
     }
 
     #[inline(always)]
-    fn branch(&mut self, pc: &mut Site, branch: &Branch, is_careful: bool) -> Result<(), Stop> {
+    fn branch(&mut self, branch: &Branch, is_careful: bool) -> Result<(), Stop> {
         let scalars = &self.wave.scalars;
         let is_taken = match branch.condition {
             Condition::Always => true,
@@ -352,18 +415,11 @@ impl Core<'_> {
             return Ok(());
         }
         self.recorder.mark(site, Mark::Taken);
-        *pc = branch.target;
-        if is_careful && !(self.environment.program.image_of(site)).contains(&pc.index()) {
+        if is_careful && !(self.environment.program.image_of(site)).contains(&branch.target.index())
+        {
             return Err(self.left_the_image().into());
         }
-        if branch.target <= site {
-            self.wave.trail.last_loop = site;
-            if self.wave.trail.has_polled | self.wave.awaits_reply {
-                self.end_round_of_poll();
-                return Err(Stop::Poll);
-            }
-        }
-        Ok(())
+        Err(Stop::Branch(branch.target))
     }
 
     #[inline(never)]
@@ -383,12 +439,19 @@ impl Core<'_> {
         Ok((self.decided(truth, Decision::Branch)? == 1) == wanted)
     }
 
-    #[cold]
-    fn end_round_of_poll(&mut self) {
-        self.wave.trail.has_polled = false;
-        if !std::mem::take(&mut self.wave.trail.has_slept) && self.wave.awaits_reply {
+    /// Follows a branch that has gone back.
+    #[inline(always)]
+    fn ends_round_of_poll(&mut self) -> bool {
+        let wave = &mut *self.wave;
+        wave.trail.last_loop = self.site;
+        if !(wave.trail.has_polled | wave.awaits_reply) {
+            return false;
+        }
+        wave.trail.has_polled = false;
+        if !std::mem::take(&mut wave.trail.has_slept) && wave.awaits_reply {
             self.report(HardwareFault::BusyPoll);
         }
+        true
     }
 
     #[cold]

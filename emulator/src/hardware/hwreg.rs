@@ -28,6 +28,7 @@ impl Core<'_> {
         self.tell_domain();
         let register = field.register;
         self.recorder.uses.register = Some(register);
+        self.wave.trail.has_polled |= matches!(register, Hwreg::Flags | Hwreg::State);
         if matches!(register, Hwreg::State | Hwreg::Status) && self.family.hazards.has_delayed_state
         {
             self.require_settled(Hwreg::State);
@@ -98,7 +99,7 @@ impl Core<'_> {
     /// Gives a register a value that is new under `field`.
     fn store_register(&mut self, field: Bits, value: Value) {
         self.wave.set_register(self.family, field.register, value);
-        if !matches!(field.register, Hwreg::State | Hwreg::Flags) {
+        if field.register != Hwreg::Flags {
             self.renew_attention();
         }
         if self.is_watched() {

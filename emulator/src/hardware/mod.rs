@@ -36,7 +36,7 @@ mod wave;
 
 pub(crate) use barriers::{Barriers, Completions};
 pub(crate) use environment::{Environment, Outside, SecondLevel};
-pub(crate) use execute::Pause;
+pub(crate) use execute::{Pause, PlainSignal};
 pub(crate) use hazards::Uses;
 pub(crate) use memory::{Lds, STACK_BYTES, ShaderCode};
 pub(crate) use pool::Pool;

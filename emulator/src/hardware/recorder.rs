@@ -1,5 +1,7 @@
 //! What runs did, kept apart from the machine so that its state stays free of history.
 
+use std::ops::Range;
+
 use serde::Serialize;
 
 use super::buffer::KnownBuffer;
@@ -120,6 +122,8 @@ impl Coverage {
 pub(crate) struct Recorder {
     pub counts: Counts,
     pub coverage: Coverage,
+    /// By site, the end of the instructions from there on that the coverage is known to have.
+    pub marked_to: Vec<Site>,
     /// Kept only while somebody watches.
     pub story: Option<Vec<Milestone>>,
     /// Kept only while somebody watches the wave that runs.
@@ -139,10 +143,19 @@ pub(crate) struct Recorder {
 
 impl Recorder {
     pub fn new(program: &Program) -> Recorder {
+        Recorder {
+            marked_to: vec![Site(0); program.ops.len()],
+            ..Recorder::without_coverage(program)
+        }
+    }
+
+    /// For runs of which nobody asks which instructions they reached.
+    pub fn without_coverage(program: &Program) -> Recorder {
         let coverage = Coverage(vec![0; program.ops.len()]);
         Recorder {
             counts: Counts::default(),
             coverage,
+            marked_to: Vec::new(),
             story: None,
             flows: None,
             snapshots: None,
@@ -163,9 +176,33 @@ impl Recorder {
         self.coverage.0[site.index()] |= warning_bit(warning);
     }
 
+    pub fn clear_coverage(&mut self) {
+        self.coverage.clear();
+        self.marked_to.fill(Site(0));
+    }
+
+    /// Notes that some instructions have run one after the other.
     #[inline(always)]
-    pub(super) fn mark_run(&mut self, site: Site, op: &Op) {
-        self.coverage.0[site.index()] |= op.marks;
+    pub(super) fn mark_run(&mut self, ops: &[Op], sites: Range<Site>) {
+        if self
+            .marked_to
+            .get(sites.start.index())
+            .is_some_and(|&end| end < sites.end)
+        {
+            self.mark_each(ops, sites);
+        }
+    }
+
+    #[inline(never)]
+    fn mark_each(&mut self, ops: &[Op], sites: Range<Site>) {
+        self.marked_to[sites.start.index()] = sites.end;
+        let end = sites.end.index().min(ops.len());
+        let (ops, marks) = (&ops[..end], &mut self.coverage.0[..end]);
+        let mut index = sites.start.index();
+        while let Some(op) = ops.get(index) {
+            marks[index] |= op.marks;
+            index += op.size_words as usize;
+        }
     }
 
     #[inline]

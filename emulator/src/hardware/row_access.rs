@@ -6,7 +6,7 @@ use super::memory::{Area, LDS_LIMIT_MASK};
 use super::short_cuts::{M0, require};
 use crate::program::op::{Access, AccessForm, Addressing, Direction, Op, Repeats, Vgpr};
 use crate::value::{ROW_WORDS, Transposition, Value};
-use crate::vocabulary::{Site, Slot, Warning};
+use crate::vocabulary::{Site, Warning};
 
 impl Core<'_> {
     #[inline(always)]
@@ -65,10 +65,6 @@ impl Core<'_> {
         reach_bytes: i32,
     ) -> Option<[u64; 2]> {
         let scalars = &self.wave.scalars;
-        let pair = |low: Slot| {
-            require((scalars.details(low) | scalars.details(low.plus(1))) as u32 == 0)?;
-            Some(scalars.bits_of_pair(low, low.plus(1)))
-        };
         // Given in each arm, so that the mode is known there.
         macro_rules! at {
             ($base:expr, $offsets:expr, $scalar:expr) => {{
@@ -89,11 +85,11 @@ impl Core<'_> {
             }};
         }
         match *addressing {
-            Addressing::GlobalByLane { base } => at!(pair(base)?, Steps::ZERO, 0),
+            Addressing::GlobalByLane { base } => at!(scalars.pair_sample(base)?, Steps::ZERO, 0),
             Addressing::Global { base, vgpr } => {
                 let offsets = self.idle_steps(vgpr, self.has_signed_offsets(addressing))?;
                 let base = match base {
-                    Some(base) => pair(base)?,
+                    Some(base) => scalars.pair_sample(base)?,
                     None => {
                         let high = self.idle_steps(vgpr.plus(1), false)?;
                         require(high.step == 0 && !self.environment.is_followed)?;

@@ -13,50 +13,77 @@ impl Core<'_> {
     #[inline(never)]
     pub(super) fn scalar_access(&mut self, access: &ScalarAccess) -> Result<(), Abort> {
         self.tell_domain();
+        let Some(first) = self.first_word_in_record(access)? else {
+            return self.scalar_access_by_dword(access);
+        };
+        if access.is_store {
+            if self.admits_scalar_store(access) {
+                self.store_to_record(access, first);
+            }
+            return Ok(());
+        }
+        if access.is_near {
+            self.recorder.warn(self.site, Warning::CuScope);
+        }
+        let registers = self.load_from_record(access, first);
+        let record = self.wave.memory.record.base.sample();
+        self.issue_scalar_load(access, record.wrapping_add(4 * first as u64), registers);
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn scalar_access_by_dword(&mut self, access: &ScalarAccess) -> Result<(), Abort> {
         let (address, inside) = self.scalar_address(access)?;
         if self.is_careful {
             self.require_no_replay_state(false);
         }
         if let Some(atomic) = &access.atomic {
-            return self.scalar_atomic(access, atomic, address, inside);
+            self.scalar_atomic(access, atomic, address, inside)?;
+        } else if !access.is_store {
+            let registers = self.load_by_dword(access, address, inside)?;
+            self.issue_scalar_load(access, address.sample(), registers);
+        } else if self.admits_scalar_store(access) {
+            self.store_by_dword(access, address, inside)?;
         }
-        if access.is_store {
-            return self.scalar_store(access, address, inside);
-        }
-        let registers = match self.words_in_record(access, address, inside) {
-            Some(first) => self.load_from_record(access, first),
-            None => self.load_by_dword(access, address, inside)?,
-        };
-        let bytes = 4 * u64::from(access.dwords);
-        let addresses = address.sample()..address.sample().saturating_add(bytes);
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn issue_scalar_load(&mut self, access: &ScalarAccess, address: u64, registers: u128) {
+        let addresses = address..address.saturating_add(4 * u64::from(access.dwords));
         if let Some(store) = self.wave.counters.pending_store_to(addresses) {
             self.report_after(HardwareFault::LoadAfterStore, store, Role::LastStore);
         }
         let counters = &mut self.wave.counters;
         counters.expect_scalars(registers, self.site, Arrival::AnyOrder);
         self.attention |= attention::IN_FLIGHT;
-        Ok(())
     }
 
-    /// The first address, and how many of the dwords pass a buffer's range check.
+    /// The sum of an access's offsets, unless it is negative where the model lacks that.
     #[inline(always)]
-    fn scalar_address(&mut self, access: &ScalarAccess) -> Result<(Address, u8), Abort> {
-        let alignment = !(u32::from(access.part.bytes) - 1);
-        let register =
-            self.decided_source(&access.register_offset, alignment, Decision::Address)?;
-        let offset = i64::from(register) + i64::from(access.offset_bytes & alignment as i32);
+    fn scalar_offset(&self, access: &ScalarAccess, register: u32, alignment: u32) -> Option<u64> {
+        let offset =
+            i64::from(register & alignment) + i64::from(access.offset_bytes & alignment as i32);
         let is_refused = match access.is_buffer {
             true => access.offset_bytes < 0,
             false => offset < 0 && !self.family.memory.has_negative_offsets,
         };
-        if is_refused {
+        (!is_refused).then_some(offset as u64)
+    }
+
+    /// The first address, and how many of the dwords pass a buffer's range check.
+    fn scalar_address(&mut self, access: &ScalarAccess) -> Result<(Address, u8), Abort> {
+        let alignment = !(u32::from(access.part.bytes) - 1);
+        let register =
+            self.decided_source(&access.register_offset, alignment, Decision::Address)?;
+        let Some(offset) = self.scalar_offset(access, register, alignment) else {
             return Err(self.unmodelled(" with a negative offset"));
-        }
+        };
         let mut inside = access.dwords;
         let base = if access.is_buffer {
             self.learn_buffer(access.base)?;
             let buffer = &self.recorder.known_buffer.buffer;
-            let left = buffer.size_bytes.saturating_sub(offset as u64);
+            let left = buffer.size_bytes.saturating_sub(offset);
             inside = left.div_ceil(4).min(inside.into()) as u8;
             buffer.base
         } else {
@@ -66,29 +93,49 @@ impl Core<'_> {
             is_lds: false,
             heeds_m0: false,
             base: self.defined_address(base.masked(i64::from(alignment as i32) as u64))?,
-            position: offset as u64,
+            position: offset,
             is_near: access.is_near && !access.is_store,
         };
         Ok((address, inside))
     }
 
-    /// The first word in the record, if all of an access is there and nothing about it is unusual.
+    /// `None` unless all of an access is in the record and nothing about it is unusual.
     #[inline(always)]
-    fn words_in_record(
-        &mut self,
-        access: &ScalarAccess,
-        address: Address,
-        inside: u8,
-    ) -> Option<usize> {
-        let is_whole = inside == access.dwords && access.part.bytes == 4;
-        if !is_whole || self.is_careful {
-            return None;
-        }
-        let (Area::Record, offset) = self.locate(address, 4 * u32::from(inside))? else {
-            return None;
+    fn first_word_in_record(&mut self, access: &ScalarAccess) -> Result<Option<usize>, Abort> {
+        let is_usual = !self.is_careful
+            && access.atomic.is_none()
+            && access.part.bytes == 4
+            && access.data.is_real();
+        let register = self.wave.scalars.plain_word(&access.register_offset);
+        let Some(offset) = register
+            .filter(|_| is_usual)
+            .and_then(|it| self.scalar_offset(access, it, !3))
+        else {
+            return Ok(None);
         };
-        self.note_use(address, Area::Record);
-        Some(offset as usize / 4)
+        let bytes = 4 * u32::from(access.dwords);
+        let base = if access.is_buffer {
+            self.learn_buffer(access.base)?;
+            let buffer = &self.recorder.known_buffer.buffer;
+            (offset + u64::from(bytes) <= buffer.size_bytes).then(|| buffer.base.sample())
+        } else {
+            self.wave.scalars.pair_sample(access.base)
+        };
+        let record = &self.wave.memory.record;
+        let start = base.and_then(|base| record.offset_of((base & !3).wrapping_add(offset), bytes));
+        if start.is_some() && self.environment.is_followed {
+            self.decide_scalar_base(access, offset);
+        }
+        Ok(start.map(|start| start as usize / 4))
+    }
+
+    #[inline(never)]
+    fn decide_scalar_base(&mut self, access: &ScalarAccess, offset: u64) {
+        let base = match access.is_buffer {
+            true => self.recorder.known_buffer.buffer.base,
+            false => self.wave.scalars.pair(access.base),
+        };
+        self.decide_base(base.masked(!3), offset, Some(Area::Record));
     }
 
     /// Returns the registers that it loads.
@@ -188,13 +235,9 @@ impl Core<'_> {
         Ok(())
     }
 
+    /// The checks that do not depend on the address. Returns false if the store is dropped.
     #[inline(always)]
-    fn scalar_store(
-        &mut self,
-        access: &ScalarAccess,
-        first: Address,
-        inside: u8,
-    ) -> Result<(), Abort> {
+    fn admits_scalar_store(&mut self, access: &ScalarAccess) -> bool {
         let family = self.family;
         if let Some(earlier) = self.wave.counters.scalar_store.replace(self.site)
             && family.hazards.needs_scalar_store_waits
@@ -209,36 +252,33 @@ impl Core<'_> {
         if family.memory.fatal_bit_blocks_scalar_stores
             && self.wave.registers.bits(family.roles.fatal).is_set()
         {
-            return Ok(());
+            return false;
         }
         self.wave.memory.has_cached_scalars |= access.is_near;
-        if access.data.is_real()
-            && let Some(first) = self.words_in_record(access, first, inside)
+        true
+    }
+
+    #[inline(always)]
+    fn store_to_record(&mut self, access: &ScalarAccess, first: usize) {
+        let cells = &mut self.wave.memory.record.cells;
+        let scalars = &self.wave.scalars;
+        if access.dwords == 4
+            && let Some(words) = scalars.plain_quad(access.data)
         {
-            let cells = &mut self.wave.memory.record.cells;
-            let scalars = &self.wave.scalars;
-            match (inside == 4)
-                .then(|| scalars.plain_quad(access.data))
-                .flatten()
-            {
-                Some(words) => cells.set_words(first, words),
-                None => {
-                    for dword in 0..inside {
-                        cells.set(
-                            first + usize::from(dword),
-                            scalars.get(access.data.plus(dword)),
-                        );
-                    }
-                }
+            cells.set_words(first, words);
+        } else {
+            for dword in 0..access.dwords {
+                cells.set(
+                    first + usize::from(dword),
+                    scalars.get(access.data.plus(dword)),
+                );
             }
-            if access.is_near {
-                for word in first..first + usize::from(inside) {
-                    cells.keep_in(Residence::ScalarCache, word);
-                }
-            }
-            return Ok(());
         }
-        self.store_by_dword(access, first, inside)
+        if access.is_near {
+            for word in first..first + usize::from(access.dwords) {
+                cells.keep_in(Residence::ScalarCache, word);
+            }
+        }
     }
 
     #[inline(never)]

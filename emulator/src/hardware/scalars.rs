@@ -82,8 +82,15 @@ impl Scalars {
         }
     }
 
+    /// What a pair is in this run, if it is defined. It may have terms.
     #[inline(always)]
-    pub(super) fn bits_of_pair(&self, low: Slot, high: Slot) -> u64 {
+    pub(super) fn pair_sample(&self, low: Slot) -> Option<u64> {
+        let undefined = (self.details(low) | self.details(low.plus(1))) as u32;
+        (undefined == 0).then(|| self.bits_of_pair(low, low.plus(1)))
+    }
+
+    #[inline(always)]
+    fn bits_of_pair(&self, low: Slot, high: Slot) -> u64 {
         u64::from(self.bits(high)) << 32 | u64::from(self.bits(low))
     }
 

@@ -2,7 +2,7 @@
 
 use super::core::Core;
 use super::counters::Arrival;
-use crate::family::{Family, Handshake};
+use crate::family::{Family, Handshake, sort};
 use crate::fault::{Abort, Decision, HardwareFault};
 use crate::program::op::{Destination, Message, Source, System, Wait};
 use crate::value::{Number, Value};
@@ -60,7 +60,6 @@ impl Core<'_> {
         match *system {
             System::GetRegister { destination, field } => {
                 self.get_register(destination, field);
-                self.wave.trail.has_polled |= matches!(field.register, Hwreg::Flags | Hwreg::State);
                 return Ok(Effect::Read(field));
             }
             System::SetRegister {
@@ -110,7 +109,11 @@ impl Core<'_> {
                 self.wave.release_vgprs();
                 self.wave.shown_vgprs = Some(shown);
             }
-            System::Sleep => self.wave.trail.has_polled = true,
+            System::Sleep => {
+                let sorts = self.environment.program.ops[self.site.index()].sorts;
+                self.wave.trail.has_slept |= sorts & sort::LONG_SLEEP != 0;
+                self.wave.trail.has_polled = true;
+            }
             System::Jump {
                 target,
                 is_relative,

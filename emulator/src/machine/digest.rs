@@ -5,7 +5,7 @@ use std::hash::{Hash, Hasher};
 use xxhash_rust::xxh3::xxh3_128;
 
 /// Gathers the bytes first, since a streaming hash spends its time on the calls.
-pub(super) struct Digest(Vec<u8>);
+pub(crate) struct Digest(Vec<u8>);
 
 impl Digest {
     pub fn new() -> Digest {

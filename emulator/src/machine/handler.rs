@@ -3,12 +3,21 @@
 use super::state::Machine;
 use crate::case::Path;
 use crate::fault::Abort;
-use crate::hardware::{Effect, Pause, Recorder, barrier_id};
+use crate::hardware::{Effect, Pause, PlainSignal, Recorder, barrier_id};
 use crate::program::op::{Kind, Message, Op, System};
 use crate::vocabulary::{BarrierId, Happening, Hwreg, Phase, Site};
 
 /// A handler meets its group a few times on one visit.
 const MAX_TRAP_SIGNALS: u32 = 256;
+
+/// A signal that the shader did not owe, and that has been undone. Until the wave does something
+/// else that concerns others, the same signal can only be undone again.
+#[derive(Clone, Copy)]
+struct FalseSignal {
+    signal: PlainSignal,
+    barrier: BarrierId,
+    repeats_left: u32,
+}
 
 impl<'a> Machine<'a> {
     /// Returns whether the turn is over.
@@ -32,6 +41,7 @@ impl<'a> Machine<'a> {
             );
         }
         let budget = self.instruction_budget();
+        let mut undone = None;
         loop {
             let visit = &self.visits[wave];
             let left = budget - (visit.instructions - visit.excused);
@@ -40,16 +50,7 @@ impl<'a> Machine<'a> {
                 .min(self.instructions_until_event(wave))
                 .min(self.instructions_until_probe(wave));
             let mut fuel = allowed;
-            let pause = self
-                .hardware
-                .core(
-                    wave,
-                    &self.environment,
-                    &self.inputs,
-                    &mut self.observation,
-                    recorder,
-                )
-                .run(&mut fuel);
+            let pause = self.run_alone(wave, &mut fuel, &mut undone, recorder);
             self.spend(wave, allowed - fuel, &mut limit, recorder);
             match pause? {
                 Pause::OutOfFuel if allowed == left || self.has_come_full_circle(wave) => {
@@ -62,11 +63,50 @@ impl<'a> Machine<'a> {
                     return Ok(true);
                 }
                 Pause::Polling => {}
-                Pause::System if self.run_system(wave, &mut limit, recorder)? => return Ok(true),
+                Pause::System if self.run_system(wave, &mut limit, &mut undone, recorder)? => {
+                    return Ok(true);
+                }
                 Pause::System => {}
             }
             self.visits[wave].probe = None;
         }
+    }
+
+    #[inline(always)]
+    fn run_alone(
+        &mut self,
+        wave: usize,
+        fuel: &mut u32,
+        undone: &mut Option<FalseSignal>,
+        recorder: &mut Recorder,
+    ) -> Result<Pause, Abort> {
+        let mut core = self.hardware.core(
+            wave,
+            &self.environment,
+            &self.inputs,
+            &mut self.observation,
+            recorder,
+        );
+        let mut pause = core.run(fuel);
+        let Some(undone) = undone else {
+            return pause;
+        };
+        let mut repeats = 0;
+        while matches!(pause, Ok(Pause::System))
+            && repeats < undone.repeats_left
+            && core.plain_signal() == Some(undone.signal)
+        {
+            core.skip_signal(undone.signal);
+            repeats += 1;
+            *fuel -= 1;
+            pause = core.run_on(fuel);
+        }
+        if repeats != 0 {
+            let mut checker = self.checker(wave, Site::TRAP_ENTRY);
+            undone.repeats_left = checker.repeated_false_signal(undone.barrier, repeats);
+            self.visits[wave].probe = None;
+        }
+        pause
     }
 
     #[inline(always)]
@@ -82,8 +122,10 @@ impl<'a> Machine<'a> {
         &mut self,
         wave: usize,
         limit: &mut u32,
+        undone: &mut Option<FalseSignal>,
         recorder: &mut Recorder,
     ) -> Result<bool, Abort> {
+        *undone = None;
         let Some((op, system)) = self.next_system(wave) else {
             return Ok(true);
         };
@@ -104,22 +146,27 @@ impl<'a> Machine<'a> {
         self.visits[wave].probe = None;
         let site = self.hardware.waves[wave].pc;
         let completions = self.hardware.barriers.completions();
-        let effect = self
-            .hardware
-            .core(
-                wave,
-                &self.environment,
-                &self.inputs,
-                &mut self.observation,
-                recorder,
-            )
-            .run_system(op, system)?;
+        let mut core = self.hardware.core(
+            wave,
+            &self.environment,
+            &self.inputs,
+            &mut self.observation,
+            recorder,
+        );
+        let signal = core.plain_signal();
+        let effect = core.run_system(op, system)?;
         if let Effect::Signalled { barrier, before } = effect
             && barrier.is_for_shaders()
             && !self
                 .checker(wave, site)
                 .signalled(barrier, before, completions)?
         {
+            let repeats_left = self.checker(wave, site).repeated_false_signal(barrier, 0);
+            *undone = signal.map(|signal| FalseSignal {
+                signal,
+                barrier,
+                repeats_left,
+            });
             // It has been undone, so nobody can have seen it.
             return Ok(self.is_held(wave));
         }
@@ -179,7 +226,6 @@ impl<'a> Machine<'a> {
                 matches!(message, Message::SaveWave | Message::ClusterBarrier)
             }
             System::Jump { is_relative, .. } => !is_relative,
-            System::SetBanks(_) | System::Sleep => false,
             _ => true,
         }
     }

@@ -11,5 +11,6 @@ mod shader;
 mod shader_barriers;
 mod state;
 
+pub(crate) use digest::Digest;
 pub(crate) use schedule::{Follower, Hostile, Scheduler};
 pub(crate) use state::{Buffers, Machine, OpenLoop};

@@ -10,6 +10,8 @@ use crate::vocabulary::{Choices, Phase, set_bits};
 
 /// A polling loop that changes registers is let off the scheduler's list after this many rounds.
 const PATIENCE: u32 = 512;
+/// What seems a poll with vector instructions is mostly a few loops that each follow a read of the flags.
+const ROUNDS_BEFORE_VGPRS: u32 = 8;
 /// Every so many instructions, the next few are watched for a state that repeats.
 const PROBE_PERIOD: u32 = 16_384;
 const PROBE_LENGTH: u32 = 64;
@@ -176,9 +178,10 @@ impl Machine<'_> {
             .take(spin.code.last.index() + 1)
             .skip(spin.code.first.index());
         let vectors = ops.any(may_change_vgprs).then_some(&wave.vectors);
-        let digest = Some(Digest::of((wave.pc, &wave.scalars, vectors)));
+        let is_worth_it = vectors.is_none() || spin.rounds >= ROUNDS_BEFORE_VGPRS;
+        let digest = is_worth_it.then(|| Digest::of((wave.pc, &wave.scalars, vectors)));
         let is_counting = spin.rounds >= PATIENCE || visit.instructions - spin.start > longest;
-        self.idlers.parked |= u64::from(digest == spin.digest) << index;
+        self.idlers.parked |= u64::from(digest.is_some() && digest == spin.digest) << index;
         self.idlers.counting |= u64::from(is_counting) << index;
         if spin.rounds.is_power_of_two() {
             spin.digest = digest;

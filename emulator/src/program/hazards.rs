@@ -8,7 +8,7 @@ use std::collections::VecDeque;
 use std::ops::Range;
 
 use super::flow::successors;
-use super::op::{Access, Direction, Kind, Op, System, Wait, attention};
+use super::op::{Access, Direction, Indexing, Kind, Op, System, Wait, attention};
 use super::uses::{ALIASES, EXEC, VCC};
 use crate::family::{Family, Link, WaitStates, sort};
 use crate::vocabulary::{Hwreg, Site, Slot, Warning};
@@ -100,6 +100,21 @@ fn can_end(rule: &WaitStates, first: &Op, then: &Op) -> bool {
         }
 }
 
+/// Whether a move and an access have no VGPR in common unless M0 is added to the move's result.
+fn name_other_vgprs(family: &Family, rule: &WaitStates, first: &Op, then: &Op) -> bool {
+    let (Link::Vgpr, Kind::VectorMove(written), Kind::Access(access)) =
+        (rule.link, &first.kind, &then.kind)
+    else {
+        return false;
+    };
+    let data = access.data[..access.dwords.into()].iter().map(|it| it.0);
+    let mut named = data.chain(access.addressing.vgprs().into_iter().flatten());
+    !family.roles.banks.exists()
+        && written.indexing == Indexing::None
+        && matches!(access.direction, Direction::Load | Direction::Store)
+        && named.all(|it| it.number != written.destination.number)
+}
+
 /// Calls `visit` with each instruction that can come after fewer than `count` wait states, and
 /// with those wait states. Returns false if a jump through a register hides some.
 fn walk(
@@ -127,6 +142,7 @@ fn walk(
 pub(super) fn open_window(family: &Family, ops: &mut [Op], index: usize, horizon: &mut Range<u32>) {
     let first = &ops[index];
     let mut window = first.window;
+    let mut needs = 0;
     let mut include = |word: usize| {
         let start = if Range::is_empty(horizon) {
             u32::MAX
@@ -137,22 +153,32 @@ pub(super) fn open_window(family: &Family, ops: &mut [Op], index: usize, horizon
     };
     let rules = family.hazards.rules();
     for rule in rules.filter(|rule| !rule.is_warning && can_start(rule, first)) {
-        let mut may_break = false;
+        let mut breaks_with = 0;
         let is_complete = walk(ops, index, [0, rule.count], &mut |then, _| {
-            may_break |= can_end(rule, first, &ops[then]);
+            if can_end(rule, first, &ops[then]) {
+                breaks_with |= match name_other_vgprs(family, rule, first, &ops[then]) {
+                    true => attention::INDEXED,
+                    false => attention::ALWAYS,
+                };
+            }
             include(then);
         });
-        if may_break || !is_complete {
+        if !is_complete {
+            breaks_with |= attention::ALWAYS;
+        }
+        if breaks_with != 0 {
             window = window.max(rule.count as u8);
+            needs |= breaks_with;
         }
     }
     if let Kind::Clause(length) = first.kind {
         include(index);
         include(index + MAX_INSTRUCTION_WORDS * usize::from(length));
     }
-    if window != 0 || intruder_in_clause(family, ops, index).is_some() {
-        ops[index].attention |= attention::ALWAYS;
+    if intruder_in_clause(family, ops, index).is_some() {
+        needs |= attention::ALWAYS;
     }
+    ops[index].attention |= needs;
     ops[index].window = window;
 }
 

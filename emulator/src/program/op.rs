@@ -57,6 +57,8 @@ pub(crate) mod attention {
     pub const MEMORY: u16 = 1 << 3;
     /// The instruction may concern other waves or the host.
     pub const SHARED: u16 = 1 << 4;
+    /// Wait states matter after the instruction only if M0 moves its result to another VGPR.
+    pub const INDEXED: u16 = 1 << 5;
     /// Some scalar register may be in flight.
     pub const IN_FLIGHT: u16 = 1 << 6;
     /// An access stays in a cache, and caches can be stale.
@@ -78,7 +80,6 @@ pub(crate) enum Kind {
         keeps_old: bool,
     },
     IndexedMove(IndexedMove),
-    Branch(Branch),
     /// With the wait states that it makes.
     Nop(u32),
     /// With the number of instructions in it.
@@ -132,6 +133,7 @@ pub(crate) enum Kind {
     /// The guide forbids it, for this reason.
     Forbidden(&'static str),
     Unmodelled,
+    Branch(Branch),
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -218,7 +218,10 @@ impl Verdict {
             failures: Vec::new(),
             ..self.report.clone()
         };
-        let witnesses = suspects.confirm(new);
+        let witnesses = Witnesses {
+            runs: self.runs.clone(),
+            ..suspects.confirm(new)
+        };
         Some(verdict(&reference, before, new, report, witnesses, options))
     }
 

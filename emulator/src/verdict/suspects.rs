@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::witness::{Conduct, Reference};
 use crate::case::Case;
 use crate::explain::Scrutiny;
-use crate::explore::{Examiner, Examples, Rank, Runner, Symptom};
+use crate::explore::{Examiner, Examples, Harm, Rank, RunId, Runner, Symptom};
 use crate::fault::{Fault, Item, Observation};
 use crate::program::Program;
 
@@ -42,7 +42,15 @@ pub(super) struct Suspects<'a> {
 }
 
 /// Every run with something wrong, or `None` if there are too many to keep.
-pub(super) type FailingRuns = Option<BTreeMap<Rank, Case>>;
+pub(super) type FailingRuns = Option<BTreeMap<Rank, FailingRun>>;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) struct FailingRun {
+    id: RunId,
+    /// With its schedule.
+    case: Case,
+    harm: Harm,
+}
 
 /// What the suspects have turned out to be.
 pub(super) struct Witnesses {
@@ -58,15 +66,56 @@ impl Examiner for Suspects<'_> {
         if seen.items.is_empty() {
             return false;
         }
-        let case = runner.scheduled(case);
-        let old = self.reference.run(&case, &runner.missed_events);
+        let run = FailingRun {
+            id: RunId::new(runner, case),
+            case: runner.scheduled(case),
+            harm: Harm::of(seen),
+        };
+        if !self.is_known_as_bad(&run) {
+            self.charge(rank, &run.case, &runner.missed_events, seen);
+        }
+        let mut runs = self.runs.lock().expect("no holder panics");
+        runs.take_if(|runs| runs.len() == MAX_RUNS);
+        if let Some(runs) = &mut *runs {
+            runs.insert(rank, run);
+        }
+        false
+    }
+}
+
+impl<'a> Suspects<'a> {
+    pub fn new(reference: &'a Reference) -> Self {
+        Suspects {
+            reference,
+            cases: Mutex::default(),
+            unknown: Mutex::default(),
+            runs: Mutex::new(Some(BTreeMap::new())),
+        }
+    }
+
+    fn is_known_as_bad(&self, run: &FailingRun) -> bool {
+        self.reference.is_known_as_bad(run.id, &run.case, &run.harm)
+    }
+
+    /// Runs the old handler on a case in which the new one has `seen` something wrong.
+    fn charge(
+        &self,
+        rank: Rank,
+        case: &Case,
+        missed_events: &[(usize, usize)],
+        seen: &Observation,
+    ) {
+        let old = self
+            .reference
+            .run(case, missed_events)
+            .map(|it| Harm::of(&it));
         let order = Order {
             is_racy: !case.is_steady(),
             size: case.size(),
             rank,
         };
         for &(item, damage) in &seen.items {
-            match self.reference.conduct(&case, old.as_ref(), item, damage) {
+            match self.reference.conduct(case, old.as_ref(), item, damage) {
                 Conduct::AsBad => {}
                 Conduct::Unknown => _ = self.unknown.lock().expect("no holder panics").insert(item),
                 Conduct::Better => {
@@ -84,33 +133,18 @@ impl Examiner for Suspects<'_> {
                 }
             }
         }
-        let mut runs = self.runs.lock().expect("no holder panics");
-        runs.take_if(|runs| runs.len() == MAX_RUNS);
-        if let Some(runs) = &mut *runs {
-            runs.insert(rank, case);
-        }
-        false
-    }
-}
-
-impl<'a> Suspects<'a> {
-    pub fn new(reference: &'a Reference) -> Self {
-        Suspects {
-            reference,
-            cases: Mutex::default(),
-            unknown: Mutex::default(),
-            runs: Mutex::new(Some(BTreeMap::new())),
-        }
     }
 
     /// Takes in the failing runs of an earlier exploration of `new`.
-    pub fn examine_again(&self, new: &Program, runs: &BTreeMap<Rank, Case>) {
+    pub fn examine_again(&self, new: &Program, runs: &BTreeMap<Rank, FailingRun>) {
         let runner = || Runner::new(new, self.reference.model);
-        runs.par_iter()
-            .for_each_init(runner, |runner, (&rank, case)| {
-                let seen = runner.follow(case);
-                self.examine(runner, rank, case, &seen);
-            });
+        let open = runs
+            .par_iter()
+            .filter(|(_, run)| !self.is_known_as_bad(run));
+        open.for_each_init(runner, |runner, (&rank, run)| {
+            let seen = runner.follow(&run.case);
+            self.charge(rank, &run.case, &runner.missed_events, &seen);
+        });
     }
 
     pub fn confirm(self, new: &Program) -> Witnesses {

@@ -7,7 +7,7 @@ use rand_chacha::ChaCha8Rng;
 
 use crate::case::{Anchor, Case, SaveTiming};
 use crate::explain::Scrutiny;
-use crate::explore::Runner;
+use crate::explore::{Harm, Harms, RunId, Runner};
 use crate::fault::{Damage, Item, Observation};
 use crate::machine::Hostile;
 use crate::program::Program;
@@ -28,6 +28,7 @@ pub(super) struct Reference<'a> {
     pub model: &'a Model,
     /// All that its own exploration had wrong, with the bits that ever were.
     pub wrong_bits: &'a BTreeMap<Item, u32>,
+    pub harms: &'a Harms,
 }
 
 /// What the old handler does where the new one gets an item wrong.
@@ -45,6 +46,7 @@ impl<'a> Reference<'a> {
             program,
             model,
             wrong_bits: &report.wrong_bits,
+            harms: &report.harms,
         }
     }
 
@@ -61,20 +63,14 @@ impl<'a> Reference<'a> {
             .then(|| runner.follow(&without(case, missed_events)))
     }
 
-    pub fn conduct(
-        &self,
-        case: &Case,
-        old: Option<&Observation>,
-        item: Item,
-        new: Damage,
-    ) -> Conduct {
+    pub fn conduct(&self, case: &Case, old: Option<&Harm>, item: Item, new: Damage) -> Conduct {
         let Some(old) = old else {
             return Conduct::Better;
         };
-        let is_cut_short = old.has_ended_early || old.unmodelled.is_some();
+        let is_cut_short = old.is_cut_short;
         // The debugger leaves alone what a save has got wrong, so the two were owed other values.
         let is_edited = case.preemptions.iter().any(|script| script.edit);
-        if is_edited && old.has(Item::new(Check::Layout, item.concern)) {
+        if is_edited && old.damage(Item::new(Check::Layout, item.concern)).is_some() {
             return Conduct::AsBad;
         }
         match old.damage(item) {
@@ -94,13 +90,25 @@ impl<'a> Reference<'a> {
             || new.bits & !ever_wrong != 0
     }
 
+    /// Whether this handler's own exploration has shown it to be as bad in the same run.
+    pub fn is_known_as_bad(&self, run: RunId, case: &Case, new: &Harm) -> bool {
+        let is_as_bad = |old| {
+            new.items.iter().all(|&(item, damage)| {
+                self.conduct(case, Some(old), item, damage) == Conduct::AsBad
+            })
+        };
+        self.takes(case) && self.harms.get(run).is_some_and(is_as_bad)
+    }
+
     /// Whether `case`, with its schedule, shows that `new` is worse in an item.
     pub fn is_witness(&self, new: &Program, case: &Case, item: Item, scrutiny: Scrutiny) -> bool {
         let mut runner = Runner::new(new, self.model);
         let Some(damage) = runner.follow(case).damage(item) else {
             return false;
         };
-        let old = self.run(case, &runner.missed_events);
+        let old = self
+            .run(case, &runner.missed_events)
+            .map(|it| Harm::of(&it));
         if self.conduct(case, old.as_ref(), item, damage) != Conduct::Better {
             return false;
         }

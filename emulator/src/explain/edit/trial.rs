@@ -93,7 +93,7 @@ impl<'a, S: Scheduler> Trial<'a, S> {
         buffers: &mut Buffers,
     ) -> Outcome {
         self.machine.replace_program(program);
-        let mut recorder = Recorder::new(program);
+        let mut recorder = Recorder::without_coverage(program);
 
         let mut is_stopped = false;
         while !is_stopped && self.advance(STRIDE, &mut recorder) {

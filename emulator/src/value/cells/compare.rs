@@ -1,7 +1,7 @@
 //! Compares many words at once.
 
 use super::Cells;
-use super::content::UNDEFINED;
+use super::content::{Content, UNDEFINED};
 use super::copy::MAX_LOOKAHEAD;
 use super::row::{ROW_WORDS, lanes_at, pieces};
 
@@ -12,6 +12,29 @@ pub(crate) struct PlainDifference {
     pub words: u32,
     /// Those that differ in any word.
     pub bits: u32,
+}
+
+/// How many rows at the start of both have the same formula.
+#[inline(always)]
+fn equal_formulas(own: &[Content], others: &[Content]) -> usize {
+    const STRIDE: usize = 8;
+    // With no early exit inside a stride, the compiler uses vector instructions.
+    let are_equal = |(own, others): &(&[Content; STRIDE], &[Content; STRIDE])| {
+        let mut differences = [0; 4];
+        let mut has_pages = false;
+        for (own, other) in own.iter().zip(*others) {
+            let (words, other_words) = (own.words(), other.words());
+            differences = std::array::from_fn(|at| differences[at] | words[at] ^ other_words[at]);
+            has_pages |= own.page().is_some();
+        }
+        differences == [0; 4] && !has_pages
+    };
+    let strides = own.as_chunks().0.iter().zip(others.as_chunks().0);
+    let done = STRIDE * strides.take_while(are_equal).count();
+    let rest = own[done..].iter().zip(&others[done..]);
+    done + rest
+        .take_while(|(own, other)| own == other && own.page().is_none())
+        .count()
 }
 
 impl Cells {
@@ -30,12 +53,8 @@ impl Cells {
             if (index | from).is_multiple_of(ROW_WORDS) {
                 let own = self.rows.get(index / ROW_WORDS..end / ROW_WORDS);
                 let others = other.rows.get(from / ROW_WORDS..);
-                let pairs = own
-                    .unwrap_or_default()
-                    .iter()
-                    .zip(others.unwrap_or_default());
-                let same = pairs.take_while(|(own, other)| own == other && own.page().is_none());
-                done = ROW_WORDS * same.count();
+                done =
+                    ROW_WORDS * equal_formulas(own.unwrap_or_default(), others.unwrap_or_default());
             } else {
                 let count = MAX_LOOKAHEAD.min(end - index);
                 let own = self.formula_at(index, count);

@@ -107,6 +107,17 @@ impl Content {
         }
     }
 
+    /// Whether it gives a whole row, and `next` has the words that the same formula gives after.
+    #[inline(always)]
+    pub fn goes_on_in(&self, next: &Content) -> bool {
+        self.lanes() == ROW_WORDS
+            && next.first == self.formula().skip(ROW_WORDS).first
+            && next.step == self.step
+            && next.form == self.form
+            && next.term_step == self.term_step
+            && next.term == self.term_at(ROW_WORDS)
+    }
+
     /// Every `distance`th word of the formula.
     #[inline(always)]
     pub fn thinned(self, distance: usize) -> Option<Content> {

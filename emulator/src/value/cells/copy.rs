@@ -20,17 +20,25 @@ pub(crate) struct Transposition {
     pub is_to_registers: bool,
 }
 
+/// Returns false if it comes to a page. Copying the rows before that again does no harm.
+#[inline(always)]
+fn copy_formulas(own: &mut [Content], others: &[Content]) -> bool {
+    let copy =
+        |(own, other): (&mut Content, &Content)| other.page().is_none().then(|| *own = *other);
+    own.iter_mut().zip(others).try_for_each(copy).is_some()
+}
+
 impl Cells {
     /// The one formula that gives `count` words from `index` on, if they are kept as one.
     #[inline(always)]
     pub(super) fn formula_at(&self, index: usize, count: usize) -> Option<Content> {
         let mut row = index / ROW_WORDS;
-        let first = *self.rows.get(row)?;
+        let first = self.rows.get(row)?;
         let mut content = first;
         let mut end = index % ROW_WORDS + count;
         while end > content.lanes() {
-            let next = *self.rows.get(row + 1)?;
-            if content.lanes() != ROW_WORDS || next != content.skip(ROW_WORDS).cut(next.lanes()) {
+            let next = self.rows.get(row + 1)?;
+            if !content.goes_on_in(next) {
                 return None;
             }
             content = next;
@@ -113,12 +121,9 @@ impl Cells {
                 .rows
                 .get_mut(index / ROW_WORDS..index / ROW_WORDS + rows);
             let others = source.rows.get(from / ROW_WORDS..from / ROW_WORDS + rows);
-            // If it comes to a page, the rows before that are copied again, which does no harm.
-            let copy = |(own, other): (&mut Content, &Content)| {
-                other.page().is_none().then(|| *own = *other)
-            };
-            if let Some((own, others)) = own.zip(others)
-                && own.iter_mut().zip(others).try_for_each(copy).is_some()
+            if own
+                .zip(others)
+                .is_some_and(|(own, others)| copy_formulas(own, others))
             {
                 return;
             }
@@ -196,6 +201,17 @@ impl Cells {
     /// Copies `rows` rows, the first one first. `index` and `from` must be the start of one.
     #[inline(always)]
     pub fn copy_rows_within(&mut self, index: usize, from: usize, rows: usize) {
+        let ranges = [index, from].map(|start| start / ROW_WORDS..start / ROW_WORDS + rows);
+        if let Ok([own, others]) = self.rows.get_disjoint_mut(ranges)
+            && copy_formulas(own, others)
+        {
+            return;
+        }
+        self.copy_any_rows_within(index, from, rows);
+    }
+
+    #[inline(never)]
+    fn copy_any_rows_within(&mut self, index: usize, from: usize, rows: usize) {
         self.reach(index.max(from) / ROW_WORDS + rows);
         for row in 0..rows {
             let content = self.rows[from / ROW_WORDS + row];

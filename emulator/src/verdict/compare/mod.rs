@@ -163,11 +163,11 @@ fn unequal_faults(
     model.assume.extend(assumption);
     let condition = assumption.map_or(String::new(), |it| format!(", with --assume {it}"));
     let mut differences = Vec::new();
+    let mut before = examine(old, &model, options, Depth::Sample, &(), &|_, _| {})?;
     for (side, program, other) in [("new", new, old), ("old", old, new)] {
-        let before = examine(other, &model, options, Depth::Sample, &(), &|_, _| {})?;
         let reference = Reference::new(other, &model, &before);
         let suspects = Suspects::new(&reference);
-        examine(
+        let report = examine(
             program,
             &model,
             options,
@@ -176,6 +176,7 @@ fn unequal_faults(
             &|_, _| {},
         )?;
         let witnesses = suspects.confirm(program).examples;
+        before = report;
         let found = failures(
             program,
             &model,

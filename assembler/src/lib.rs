@@ -57,10 +57,34 @@ pub fn assemble(
     options: &Options,
     include: &mut Includer<'_>,
 ) -> Assembly {
+    assemble_unit(&mut Unit::default(), name, bytes, options, include)
+}
+
+/// Assembles one source with each of some options, and reads it only once.
+pub fn assemble_each(
+    name: &str,
+    bytes: &[u8],
+    options: &[Options],
+    include: &mut Includer<'_>,
+) -> Vec<Assembly> {
     let mut unit = Unit::default();
+    let one = |options| assemble_unit(&mut unit, name, bytes, options, include);
+    options.iter().map(one).collect()
+}
+
+/// Leaves `next` ready for the same source.
+fn assemble_unit(
+    next: &mut Unit,
+    name: &str,
+    bytes: &[u8],
+    options: &Options,
+    include: &mut Includer<'_>,
+) -> Assembly {
+    let mut unit = std::mem::take(next);
     let code = preprocess::run(&mut unit, name, bytes, options, include)
         .and_then(|()| syntax::parse(&mut unit))
         .and_then(|program| expand::run(&mut unit, &program, options.target));
+    *next = unit.successor();
     let diagnostics = unit.into_diagnostics();
     let image = code
         .ok()

@@ -1,5 +1,6 @@
 //! What the stages share: the sources, their tokens and the problems found so far.
 
+use std::rc::Rc;
 use std::sync::Arc;
 
 use crate::diagnostic::{Diagnostics, Problem, Severity};
@@ -49,6 +50,8 @@ pub(crate) struct DefaultBranch {
 pub(crate) struct Unit {
     pub sources: Sources,
     pub names: Names,
+    /// Those of the main file, which are the same for all options.
+    pub lexed: Option<Rc<Vec<Token>>>,
     /// The preprocessor's output.
     pub tokens: Vec<Token>,
     pub default_branches: Vec<DefaultBranch>,
@@ -60,6 +63,15 @@ pub(crate) struct Unit {
 }
 
 impl Unit {
+    /// A unit for the same source with other options, which takes over the work that they share.
+    pub fn successor(&mut self) -> Unit {
+        Unit {
+            names: std::mem::take(&mut self.names),
+            lexed: self.lexed.take(),
+            ..Unit::default()
+        }
+    }
+
     /// Records a use of the macro that `name` names.
     pub fn add_expansion(&mut self, name: Token) -> ExpansionId {
         let outermost = self

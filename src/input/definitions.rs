@@ -18,7 +18,7 @@ pub fn used_by<'a>(image: &'a Image, origin: &Origin<'a>) -> Vec<Definition<'a>>
     let mut last_line = used.clone();
     for call in &origin.calls {
         let is_heading = |place: &Place| names_at(*place).take(2).eq(["function", call.function]);
-        let heading = lines(image).find(is_heading);
+        let heading = lines_with(image, call.function).find(is_heading);
         let parameters = Vec::from_iter(heading.into_iter().flat_map(names_at).skip(2));
         if !parameters.iter().any(|name| last_line.contains(name)) {
             break;
@@ -45,9 +45,11 @@ fn names_at(place: Place<'_>) -> impl Iterator<Item = &str> {
     place.words().flat_map(parts).filter(|it| !it.is_empty())
 }
 
-fn lines(image: &Image) -> impl Iterator<Item = Place<'_>> {
-    image.files().flat_map(|(file, source)| {
-        let numbered = (1..).zip(source.lines());
+fn lines_with<'a>(image: &'a Image, name: &'a str) -> impl Iterator<Item = Place<'a>> {
+    image.files().flat_map(move |(file, source)| {
+        let numbered = (1..)
+            .zip(source.lines())
+            .filter(move |(_, text)| text.contains(name));
         numbered.map(move |(line, text)| Place::new(file, line, text))
     })
 }
@@ -64,7 +66,8 @@ fn variable<'a>(image: &'a Image, name: &'a str) -> Option<Definition<'a>> {
 
 /// With several definitions, the text does not say which one held.
 fn only_macro<'a>(image: &'a Image, name: &'a str) -> Option<Definition<'a>> {
-    let mut definitions = lines(image).filter(|place| place.words().take(2).eq(["#define", name]));
+    let mut definitions =
+        lines_with(image, name).filter(|place| place.words().take(2).eq(["#define", name]));
     let place = definitions
         .next()
         .filter(|_| definitions.next().is_none())?;

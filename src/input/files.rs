@@ -57,7 +57,9 @@ pub fn is_same(a: &Path, b: &Path) -> bool {
 /// Only regular files are opened: nobody would be writing to a pipe found this way.
 pub fn read_regular(path: &Path) -> Result<Option<Vec<u8>>> {
     let read = || match fs::metadata(path) {
-        Ok(metadata) if metadata.is_file() => read_limited(File::open(path)?).map(Some),
+        Ok(metadata) if metadata.is_file() => {
+            read_expecting(File::open(path)?, metadata.len()).map(Some)
+        }
         Ok(_) => bail!("it is not a regular file"),
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
         Err(error) => Err(error.into()),
@@ -67,7 +69,11 @@ pub fn read_regular(path: &Path) -> Result<Option<Vec<u8>>> {
 
 /// Reads a stream to its end, or to the limit.
 pub fn read_limited(source: impl Read) -> Result<Vec<u8>> {
-    let mut bytes = Vec::new();
+    read_expecting(source, 0)
+}
+
+fn read_expecting(source: impl Read, length: u64) -> Result<Vec<u8>> {
+    let mut bytes = Vec::with_capacity(length.min(MAX_FILE_BYTES) as usize);
     source.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
     ensure!(
         bytes.len() as u64 <= MAX_FILE_BYTES,

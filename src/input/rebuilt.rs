@@ -1,6 +1,8 @@
 //! Each array of a tree beside what its source produces. Checking and regenerating both start here.
 
-use anyhow::Result;
+use std::collections::BTreeMap;
+
+use anyhow::{Result, anyhow};
 use cwsr_assembler::Image;
 
 use crate::input::format::header::Header;
@@ -47,8 +49,7 @@ impl Survey {
             recipes,
             unknown,
         } = tree.catalogue(selection, log)?;
-        // With more threads, sources at the assembler's limits would not fit in 1 GiB together.
-        let sources = threads::map_in_pairs(recipes.iter().collect(), |it| tree.assemble(it));
+        let sources = assemble_all(tree, &recipes);
         let entry = |(recipe, source): (Recipe, Result<Assembled>)| Entry {
             in_header: header
                 .array(&recipe.array.c_name())
@@ -95,6 +96,28 @@ impl Survey {
             status => status,
         }
     }
+}
+
+/// One result for each recipe, in their order.
+fn assemble_all(tree: &Tree, recipes: &[Recipe]) -> Vec<Result<Assembled>> {
+    let mut by_source: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
+    for (index, recipe) in recipes.iter().enumerate() {
+        by_source.entry(&recipe.source).or_default().push(index);
+    }
+    let mut groups = Vec::from_iter(by_source);
+    groups.sort_by_key(|(_, indices)| std::cmp::Reverse(indices.len()));
+    let assemble = |(name, indices): (&str, Vec<usize>)| {
+        let own = Vec::from_iter(indices.iter().map(|&index| &recipes[index]));
+        let results: Vec<_> = match tree.assemble_each(name, &own) {
+            Ok(all) => all.into_iter().map(Ok).collect(),
+            Err(error) => own.iter().map(|_| Err(anyhow!("{error:#}"))).collect(),
+        };
+        indices.into_iter().zip(results)
+    };
+    // With more threads, sources at the assembler's limits would not fit in 1 GiB together.
+    let results = threads::map_in_pairs(groups, assemble).into_iter();
+    let in_order = BTreeMap::from_iter(results.flatten());
+    in_order.into_values().collect()
 }
 
 impl Entry {

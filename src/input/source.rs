@@ -51,6 +51,20 @@ pub fn assemble(
     defines: &[String],
     files: &dyn Files,
 ) -> Assembled {
+    let options = Options {
+        target,
+        definitions: defines.to_vec(),
+    };
+    assemble_each(name, bytes, &[options], files).remove(0)
+}
+
+/// The same with each of some options.
+pub fn assemble_each(
+    name: &str,
+    bytes: &[u8],
+    options: &[Options],
+    files: &dyn Files,
+) -> Vec<Assembled> {
     let mut include = |include: Include| {
         let name = files.resolve(include);
         match files.read(&name) {
@@ -59,15 +73,13 @@ pub fn assemble(
             Err(error) => Err(format!("{error:#}")),
         }
     };
-    let options = Options {
-        target,
-        definitions: defines.to_vec(),
-    };
-    Assembled {
+    let assemblies = cwsr_assembler::assemble_each(name, bytes, options, &mut include);
+    let assembled = |(options, assembly): (&Options, Assembly)| Assembled {
         name: name.to_owned(),
-        target,
-        assembly: cwsr_assembler::assemble(name, bytes, &options, &mut include),
-    }
+        target: options.target,
+        assembly,
+    };
+    options.iter().zip(assemblies).map(assembled).collect()
 }
 
 /// The array that `ARRAY:NAME=VALUE` is limited to, if any, and the definition without it.

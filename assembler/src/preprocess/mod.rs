@@ -6,6 +6,8 @@ mod expansion;
 mod macros;
 mod state;
 
+use std::rc::Rc;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::diagnostic::Problem;
@@ -127,6 +129,7 @@ impl Preprocessor<'_, '_> {
 
     fn file(&mut self, index: usize, depth: usize) -> Result<(), Stopped> {
         let tokens = self.lex(index)?;
+        self.unit.tokens.reserve(tokens.len());
         let mut conditionals: Vec<Conditional> = Vec::new();
         // Lines of text are expanded together, because a macro's arguments may span lines.
         let mut text_start = 0;
@@ -156,9 +159,18 @@ impl Preprocessor<'_, '_> {
         self.text(&tokens[text_start..])
     }
 
-    fn lex(&mut self, index: usize) -> Result<Vec<Token>, Stopped> {
-        let Unit { sources, names, .. } = &mut *self.unit;
-        let tokens = token::lex(&sources.files[index], names, self.tokens_left + 1);
+    fn lex(&mut self, index: usize) -> Result<Rc<Vec<Token>>, Stopped> {
+        let Unit {
+            sources,
+            names,
+            lexed,
+            ..
+        } = &mut *self.unit;
+        let mut lex = |limit| Rc::new(token::lex(&sources.files[index], names, limit + 1));
+        let tokens = match index {
+            0 => lexed.get_or_insert_with(|| lex(limits::TOKENS)).clone(),
+            _ => lex(self.tokens_left),
+        };
         if let Some(&last) = tokens.last() {
             self.spend(tokens.len(), last)?;
             if last.kind == Kind::UnclosedComment {
@@ -166,7 +178,7 @@ impl Preprocessor<'_, '_> {
             }
         }
         let shortest_limit = limits::NAME_LENGTH.min(limits::STRING_LENGTH);
-        for &token in &tokens {
+        for &token in tokens.iter() {
             if (token.span.end - token.span.start) as usize > shortest_limit {
                 self.check_length(token)?;
             }

@@ -37,6 +37,10 @@ pub(crate) fn parse_what_is_right(unit: &mut Unit) -> Result<Program, Stopped> {
         program: Program::default(),
         open: Vec::new(),
     };
+    parser
+        .program
+        .expressions
+        .reserve(parser.unit.tokens.len() / 2);
     let mut start = 0;
     while start < parser.unit.tokens.len() {
         let rest = &parser.unit.tokens[start..];

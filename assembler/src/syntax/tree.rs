@@ -147,6 +147,10 @@ pub(crate) struct Operand {
 pub(crate) struct Expressions(Vec<(Expression, Extent)>);
 
 impl Expressions {
+    pub fn reserve(&mut self, count: usize) {
+        self.0.reserve(count);
+    }
+
     pub fn add(&mut self, start: usize, expression: Expression, end: usize) -> ExpressionId {
         self.0.push((expression, Extent::new(start, end)));
         ExpressionId(self.0.len() as u32 - 1)

@@ -30,6 +30,8 @@ pub(crate) struct Core<'a> {
     pub(super) recorder: &'a mut Recorder,
     /// The instruction that is running.
     pub(super) site: Site,
+    /// The first of the instructions before it that the coverage has yet to be told of.
+    pub(super) unmarked: Site,
     /// The bits of [`attention`](crate::program::op::attention) that hold now.
     pub(super) attention: u16,
     /// Somebody watches the instruction, a rule may apply to it, or its registers are not where

@@ -2,6 +2,7 @@
 
 mod access;
 mod address;
+mod attention;
 mod barriers;
 mod buffer;
 mod bulk;
@@ -24,6 +25,7 @@ mod rows;
 mod scalar;
 mod scalar_access;
 mod scalars;
+mod shared;
 mod short_cuts;
 mod snapshot;
 mod state;
@@ -36,13 +38,14 @@ mod wave;
 
 pub(crate) use barriers::{Barriers, Completions};
 pub(crate) use environment::{Environment, Outside, SecondLevel};
-pub(crate) use execute::{Pause, PlainSignal};
+pub(crate) use execute::Pause;
 pub(crate) use hazards::Uses;
 pub(crate) use memory::{Lds, STACK_BYTES, ShaderCode};
 pub(crate) use pool::Pool;
 pub(crate) use recorder::Recorder;
 pub use recorder::{Counts, Coverage, Gap};
 pub(crate) use scalars::Scalars;
+pub(crate) use shared::PlainSignal;
 pub(crate) use snapshot::Snapshot;
 pub(crate) use state::Hardware;
 pub(crate) use system::{Effect, IDENTIFIER, barrier_id};

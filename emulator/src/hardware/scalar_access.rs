@@ -4,23 +4,23 @@ use super::core::Core;
 use super::counters::Arrival;
 use super::locate::{Address, widen};
 use super::memory::Area;
+use super::short_cuts::require;
 use crate::fault::{Abort, Decision, HardwareFault, Role};
 use crate::program::op::{Destination, ScalarAccess, ScalarAtomic, Source, attention};
 use crate::value::{Number, Residence, Value};
 use crate::vocabulary::{Slot, Warning, low_bits};
 
 impl Core<'_> {
+    /// The [short cut](super::short_cuts) for whole dwords of the record.
     #[inline(never)]
-    pub(super) fn scalar_access(&mut self, access: &ScalarAccess) -> Result<(), Abort> {
+    pub(super) fn plain_scalar_access(&mut self, access: &ScalarAccess) -> Option<()> {
         self.tell_domain();
-        let Some(first) = self.first_word_in_record(access)? else {
-            return self.scalar_access_by_dword(access);
-        };
+        let first = self.first_word_in_record(access)?;
         if access.is_store {
             if self.admits_scalar_store(access) {
                 self.store_to_record(access, first);
             }
-            return Ok(());
+            return Some(());
         }
         if access.is_near {
             self.recorder.warn(self.site, Warning::CuScope);
@@ -28,12 +28,16 @@ impl Core<'_> {
         let registers = self.load_from_record(access, first);
         let record = self.wave.memory.record.base.sample();
         self.issue_scalar_load(access, record.wrapping_add(4 * first as u64), registers);
-        Ok(())
+        Some(())
     }
 
     #[inline(never)]
-    fn scalar_access_by_dword(&mut self, access: &ScalarAccess) -> Result<(), Abort> {
+    pub(super) fn scalar_access(&mut self, access: &ScalarAccess) -> Result<(), Abort> {
         let (address, inside) = self.scalar_address(access)?;
+        // It may have lacked only its descriptor.
+        if !self.is_careful && self.plain_scalar_access(access).is_some() {
+            return Ok(());
+        }
         if self.is_careful {
             self.require_no_replay_state(false);
         }
@@ -99,34 +103,31 @@ impl Core<'_> {
         Ok((address, inside))
     }
 
-    /// `None` unless all of an access is in the record and nothing about it is unusual.
     #[inline(always)]
-    fn first_word_in_record(&mut self, access: &ScalarAccess) -> Result<Option<usize>, Abort> {
-        let is_usual = !self.is_careful
-            && access.atomic.is_none()
-            && access.part.bytes == 4
-            && access.data.is_real();
-        let register = self.wave.scalars.plain_word(&access.register_offset);
-        let Some(offset) = register
-            .filter(|_| is_usual)
-            .and_then(|it| self.scalar_offset(access, it, !3))
-        else {
-            return Ok(None);
-        };
+    fn first_word_in_record(&mut self, access: &ScalarAccess) -> Option<usize> {
+        require(access.atomic.is_none() && access.part.bytes == 4 && access.data.is_real())?;
+        let scalars = &self.wave.scalars;
+        let offset =
+            self.scalar_offset(access, scalars.plain_word(&access.register_offset)?, !3)?;
         let bytes = 4 * u32::from(access.dwords);
-        let base = if access.is_buffer {
-            self.learn_buffer(access.base)?;
-            let buffer = &self.recorder.known_buffer.buffer;
-            (offset + u64::from(bytes) <= buffer.size_bytes).then(|| buffer.base.sample())
-        } else {
-            self.wave.scalars.pair_sample(access.base)
-        };
         let record = &self.wave.memory.record;
-        let start = base.and_then(|base| record.offset_of((base & !3).wrapping_add(offset), bytes));
-        if start.is_some() && self.environment.is_followed {
+        let base = if access.is_buffer {
+            let known = &mut self.recorder.known_buffer;
+            if !known.is_in(scalars, access.base) {
+                // Only a descriptor for the record has had its memory type checked.
+                record.offset_of(known.buffer.base.sample(), 1)?;
+                known.follow_base(scalars, access.base)?;
+            }
+            require(offset + u64::from(bytes) <= known.buffer.size_bytes)?;
+            known.buffer.base.sample()
+        } else {
+            scalars.pair_sample(access.base)?
+        };
+        let start = record.offset_of((base & !3).wrapping_add(offset), bytes)?;
+        if self.environment.is_followed {
             self.decide_scalar_base(access, offset);
         }
-        Ok(start.map(|start| start as usize / 4))
+        Some(start as usize / 4)
     }
 
     #[inline(never)]

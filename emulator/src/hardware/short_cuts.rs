@@ -35,10 +35,10 @@ impl Core<'_> {
     #[inline(always)]
     pub(super) fn plain_scalar(&mut self, op: &ScalarOp) -> Option<()> {
         let scalars = &mut self.wave.scalars;
-        let scc_in = Source::register(op.scc_in, false);
         if op.form == ScalarForm::Narrow {
             return run_narrow(op, scalars, 0);
         }
+        let scc_in = Source::register(op.scc_in, false);
         if op.form == ScalarForm::Move {
             scalars.copy(op.destination.low, op.a.low, op.a.constant as u32);
             scalars.copy(op.destination.high, op.a.high, (op.a.constant >> 32) as u32);
@@ -57,7 +57,7 @@ impl Core<'_> {
         Some(())
     }
 
-    #[inline(always)]
+    #[inline(never)]
     pub(super) fn plain_indexed_move(&mut self, op: &IndexedMove, repeats: u8) -> Option<()> {
         let wave = &mut *self.wave;
         let m0 = wave.scalars.plain_word(&M0)?;

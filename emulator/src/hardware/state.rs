@@ -10,7 +10,7 @@ use super::view::View;
 use super::wave::Wave;
 use crate::fault::Observation;
 use crate::value::Value;
-use crate::vocabulary::{Place, Slot};
+use crate::vocabulary::{Place, Site, Slot};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Hardware {
@@ -34,6 +34,7 @@ impl Hardware {
         recorder.known_buffer.forget();
         Core {
             site: self.waves[wave].pc,
+            unmarked: Site::default(),
             wave: &mut self.waves[wave],
             lds: &mut self.lds[self.barriers.group_of(wave)],
             barriers: &mut self.barriers,

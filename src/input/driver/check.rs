@@ -137,6 +137,14 @@ fn merged(findings: Vec<Finding>) -> Vec<Finding> {
     merged
 }
 
+/// These functions and macros with all that they use. No token has a line end of its own.
+fn text_of<'a>(unit: &Unit<'a>, names: &[&'a str]) -> String {
+    let definitions = unit.closure(names).into_iter();
+    definitions
+        .map(|(name, words)| format!("{name}\n{}\n\n", words.join("\n")))
+        .collect()
+}
+
 fn file_of(subject: Subject) -> &'static str {
     match subject {
         Subject::Handler => DEVICE_FILE,
@@ -199,7 +207,7 @@ impl Reading {
         if !chooses && !sizes_area {
             return;
         }
-        let probe = format!("{:?}", device.closure(&[PROBE, TMA_OFFSET, BUFFER_SIZE]));
+        let probe = text_of(&device, &[PROBE, TMA_OFFSET, BUFFER_SIZE]);
         self.code.values_mut().for_each(|code| *code += &probe);
 
         let header = tree.header().ok();
@@ -263,8 +271,7 @@ impl Reading {
         let start = unit.place_of(entry);
         if start.is_some() || !others.is_empty() {
             let names = Vec::from_iter(others.iter().map(|other| other.0).chain([entry]));
-            let code = format!("{:?}", unit.closure(&names));
-            self.code.insert(subject, code);
+            self.code.insert(subject, text_of(unit, &names));
         }
         let trouble = match (others.first(), start) {
             (Some(&(function, place)), _) => Some(Unreadable {

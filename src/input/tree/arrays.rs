@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use anyhow::{Context, Result, bail, ensure};
+use cwsr_assembler::Options;
 use cwsr_isa::Target;
 
 use super::directory::Tree;
@@ -151,13 +152,21 @@ impl Tree {
 
     /// Assembles one array's source. The image names files as the tree does.
     pub fn assemble(&self, recipe: &Recipe) -> Result<Assembled> {
-        let text = self.read(&recipe.source)?;
-        let text = text.with_context(|| format!("{} is missing", self.describe(&recipe.source)))?;
-        Ok(source::assemble(
-            &recipe.source,
+        Ok(self.assemble_each(&recipe.source, &[recipe])?.remove(0))
+    }
+
+    /// The same for the arrays of one source.
+    pub fn assemble_each(&self, name: &str, recipes: &[&Recipe]) -> Result<Vec<Assembled>> {
+        let text = self.read(name)?;
+        let text = text.with_context(|| format!("{} is missing", self.describe(name)))?;
+        let options = recipes.iter().map(|recipe| Options {
+            target: recipe.target,
+            definitions: recipe.defines.clone(),
+        });
+        Ok(source::assemble_each(
+            name,
             &text,
-            recipe.target,
-            &recipe.defines,
+            &Vec::from_iter(options),
             self,
         ))
     }

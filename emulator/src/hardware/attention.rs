@@ -1,0 +1,113 @@
+//! Tells the instructions that need more than their own work from the others.
+
+use super::core::Core;
+use super::short_cuts::M0;
+use crate::family::ReplayRule;
+use crate::program::op::{Kind, Op, Position, System, attention};
+use crate::value::{Term, Value};
+use crate::vocabulary::Hwreg;
+
+/// What an instruction needs beside its own work.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Concern {
+    None,
+    /// It must be run with [care](Core::is_careful).
+    Care,
+    /// It must go by way of the machine.
+    Shared,
+}
+
+impl Core<'_> {
+    /// Works out which instructions need attention. It must follow any change to a mode.
+    pub(super) fn renew_attention(&mut self) {
+        let (wave, roles) = (&*self.wave, &self.family.roles);
+        let when = |holds: bool, bits: u16| if holds { bits } else { 0 };
+        let mut bits = self.environment.attention
+            | attention::beyond(wave.allocation.sgprs)
+            | when(wave.has_vector_exception, attention::VECTORS)
+            | when(wave.counters.scalars_in_flight != 0, attention::IN_FLIGHT)
+            | when(self.is_watched(), attention::EVERYTHING)
+            | when(!wave.recent.is_empty(), attention::EVERYTHING);
+        // Undefined banks and modes count as zero.
+        if roles.banks.exists() {
+            let banks = wave.registers.field(roles.banks);
+            bits |= when(
+                banks.term() != Term::NONE && banks.possible_ones() != 0,
+                attention::VECTORS,
+            );
+            self.decided_banks = [false; 4];
+            self.bank_starts = [0, 2, 4, 6].map(|shift| 256 * (banks.sample() as u16 >> shift & 3));
+        }
+        if roles.dependency_mode.exists() {
+            let mode = wave.registers.bits(roles.dependency_mode);
+            bits |= when(mode.possible_ones() != 0, attention::VECTORS);
+        }
+        bits |= when(roles.vgpr_frames.exists(), attention::VECTORS);
+        if roles.skips_vectors.exists() && wave.registers.bits(roles.skips_vectors) != Value::ZERO {
+            bits |= attention::VECTORS;
+        }
+        if roles.indexes_vgprs.exists() {
+            let is_on = wave.registers.bits(roles.indexes_vgprs);
+            self.is_indexing = is_on != Value::ZERO;
+            bits |= when(self.is_indexing, attention::INDEXED);
+            bits |= when(!is_on.is_plain(), attention::VECTORS);
+        }
+        if self.family.memory.replay != ReplayRule::None {
+            let registers = [Hwreg::Replay, Hwreg::XnackMask];
+            let is_clear = registers
+                .iter()
+                .all(|&it| wave.registers[it] == Value::ZERO);
+            bits |= when(!is_clear, attention::MEMORY);
+        }
+        self.attention = bits;
+    }
+
+    #[inline(always)]
+    pub(super) fn concern(&mut self, op: &Op) -> Concern {
+        match op.attention & self.attention {
+            0 => Concern::None,
+            _ => self.look_closer(op),
+        }
+    }
+
+    #[inline(never)]
+    fn look_closer(&mut self, op: &Op) -> Concern {
+        if self.is_shared(op) {
+            return Concern::Shared;
+        }
+        let in_flight = self.wave.counters.scalars_in_flight;
+        if in_flight == 0 {
+            self.attention &= !attention::IN_FLIGHT;
+        }
+        let mut harmless = attention::SHARED | attention::IN_FLIGHT;
+        let m0 = self.wave.scalars.plain_word(&M0);
+        if m0.is_some_and(|m0| m0 >> Position::Destination.index_bit() & 1 == 0) {
+            harmless |= attention::INDEXED;
+        }
+        let needs_care = op.attention & self.attention & !harmless != 0
+            || (op.reads | op.writes) & in_flight != 0;
+        if needs_care {
+            Concern::Care
+        } else {
+            Concern::None
+        }
+    }
+
+    /// Whether an instruction can concern somebody else, and so must go by way of the machine.
+    #[inline(always)]
+    fn is_shared(&self, op: &Op) -> bool {
+        match &op.kind {
+            Kind::System(System::GetRegister { field, .. } | System::SetRegister { field, .. }) => {
+                match field.register {
+                    Hwreg::Flags => true,
+                    Hwreg::State => self.family.has_split_barriers(),
+                    // Its trap barrier bits cannot change without this wave's signal.
+                    Hwreg::Status => self.wave.trail.is_at_trap_barrier,
+                    _ => false,
+                }
+            }
+            Kind::System(System::Sleep | System::SetBanks(_)) => false,
+            kind => matches!(kind, Kind::System(_)),
+        }
+    }
+}

@@ -1,0 +1,87 @@
+//! Runs the instructions that go by way of the machine, one at a time.
+
+use super::core::Core;
+use super::hazards::Uses;
+use super::short_cuts::require;
+use super::snapshot::Snapshot;
+use super::system::Effect;
+use crate::fault::Abort;
+use crate::program::op::{Kind, Op, System};
+use crate::value::Value;
+use crate::vocabulary::Site;
+
+/// Of two that are equal, one does to a barrier what the other would.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct PlainSignal {
+    site: Site,
+    next: Site,
+    operand: u32,
+}
+
+impl Core<'_> {
+    /// Runs the system instruction at the PC. A barrier wait must be run only when it would go through.
+    pub fn run_system(&mut self, op: &Op, system: &System) -> Result<Effect, Abort> {
+        self.site = self.wave.pc;
+        self.wave.pc.0 += op.size_words;
+        let ops = &self.environment.program.ops;
+        self.recorder.mark_run(ops, self.site..self.wave.pc);
+        self.recorder.uses = Uses::default();
+        self.tell_domain();
+        self.is_careful = true;
+        self.recorder.sources.clear();
+        let effect = self.system(system)?;
+        self.count_wait_states(op);
+        if self.recorder.snapshots.is_some() {
+            self.take_snapshot(&effect);
+        }
+        Ok(effect)
+    }
+
+    /// Keeps the wave's state if it leaves the handler or interrupts the host.
+    #[cold]
+    fn take_snapshot(&mut self, effect: &Effect) {
+        let (operand, is_saved) = match *effect {
+            Effect::Interrupted(operand)
+            | Effect::LeftImage(_, operand)
+            | Effect::Returned {
+                target: (_, operand),
+                ..
+            } => (operand, false),
+            Effect::Ended { saved: true } => (Value::ZERO, true),
+            _ => return,
+        };
+        let told = self.recorder.story.as_ref().map_or(0, Vec::len);
+        if let Some(snapshots) = &mut self.recorder.snapshots {
+            snapshots.push((told, Snapshot::new(self.wave, self.lds, operand, is_saved)));
+        }
+    }
+
+    /// All that the barrier signal at the PC depends on beside the barrier, if the signal has no
+    /// effect on its own wave and nobody looks on.
+    #[inline(always)]
+    pub fn plain_signal(&self) -> Option<PlainSignal> {
+        let wave = &*self.wave;
+        let op = self.environment.program.ops.get(wave.pc.index())?;
+        let Kind::System(System::Signal {
+            ref barrier,
+            tells_if_first: false,
+        }) = op.kind
+        else {
+            return None;
+        };
+        require(op.window == 0 && wave.recent.is_empty() && !wave.trail.has_used_lds)?;
+        require(wave.counters.scalars_in_flight == 0)?;
+        require(!self.is_watched() && self.recorder.story.is_none())?;
+        Some(PlainSignal {
+            site: wave.pc,
+            next: Site(wave.pc.0 + op.size_words),
+            operand: wave.scalars.plain_word(barrier)?,
+        })
+    }
+
+    #[inline(always)]
+    pub fn skip_signal(&mut self, signal: PlainSignal) {
+        self.site = signal.site;
+        self.wave.pc = signal.next;
+    }
+}

@@ -128,8 +128,9 @@ impl<'a> Driver<'a> {
             worker.close(Some(case));
         };
         let batch = match method {
-            Method::Plain | Method::Free => 32,
-            Method::FreeInOneWave => 16,
+            Method::Plain => 32,
+            // A small set must still keep the threads busy.
+            Method::Free | Method::FreeInOneWave => (set.cases.len() as u64 / 8).clamp(4, 32),
             Method::FreeInEveryOrder | Method::EveryOrder | Method::EveryInstruction => 1,
         };
         let job = Job {

@@ -66,7 +66,10 @@ impl Core<'_> {
     pub(super) fn concern(&mut self, op: &Op) -> Concern {
         match op.attention & self.attention {
             0 => Concern::None,
-            _ => self.look_closer(op),
+            _ => {
+                std::hint::cold_path();
+                self.look_closer(op)
+            }
         }
     }
 

@@ -197,6 +197,7 @@ impl Counters {
     }
 
     /// A message is finished if it and those after it are more than the counter allows.
+    #[inline(never)]
     fn wait_for_messages(&mut self, at_most: usize) {
         let is_message = |result: &ScalarResult| result.arrival == Arrival::Message;
         let mut left = self

@@ -121,9 +121,6 @@ impl Core<'_> {
     /// Each common kind has one, which does nothing unless all is plain and in order.
     #[inline(always)]
     fn take_short_cut(&mut self, ops: &[Op], cursor: &mut Cursor, op: &Op) -> Option<()> {
-        let repeats = op.repeats.count;
-        let can_repeat = || repeats > 1 && u32::from(repeats) <= cursor.fuel;
-        let mut count = 1;
         match &op.kind {
             Kind::Branch(branch) => return self.plain_branch(ops, cursor, op, branch),
             Kind::Nop(_) => {}
@@ -135,22 +132,21 @@ impl Core<'_> {
             }
             Kind::Scalar(scalar) => self.plain_scalar(scalar)?,
             Kind::IndexedMove(indexed) => {
-                match can_repeat() && self.plain_indexed_move(indexed, repeats).is_some() {
-                    true => count = repeats,
-                    false => self.plain_indexed_move(indexed, 1)?,
-                }
+                return self.with_repeats(cursor, op, |core, count| {
+                    core.plain_indexed_move(indexed, count)
+                });
             }
             Kind::VectorMove(vector) => {
-                match can_repeat() && self.plain_vector_move(vector, repeats).is_some() {
-                    true => count = repeats,
-                    false => self.plain_vector_move(vector, 1)?,
-                }
+                return self.with_repeats(cursor, op, |core, count| {
+                    core.plain_vector_move(vector, count)
+                });
             }
-            Kind::Access(access) => match can_repeat() && self.plain_accesses(access, op).is_some()
-            {
-                true => count = repeats,
-                false => self.plain_access(access)?,
-            },
+            Kind::Access(access) => {
+                return self.with_repeats(cursor, op, |core, count| match count {
+                    1 => core.plain_access(access),
+                    _ => core.plain_accesses(access, op),
+                });
+            }
             Kind::Lanes(lanes) => self.plain_lanes(lanes)?,
             Kind::ReadLane {
                 destination,
@@ -168,9 +164,25 @@ impl Core<'_> {
             }
             _ => return None,
         }
-        cursor.advance(op, count.into());
-        if count != 1 {
+        cursor.advance(op, 1);
+        Some(())
+    }
+
+    /// Runs an instruction together with its repeats if `short_cut` can, and else alone.
+    #[inline(always)]
+    fn with_repeats(
+        &mut self,
+        cursor: &mut Cursor,
+        op: &Op,
+        short_cut: impl Fn(&mut Self, u8) -> Option<()>,
+    ) -> Option<()> {
+        let count = op.repeats.count;
+        if count > 1 && u32::from(count) <= cursor.fuel && short_cut(self, count).is_some() {
+            cursor.advance(op, count.into());
             self.site = Site(cursor.site().0 - op.size_words);
+        } else {
+            short_cut(self, 1)?;
+            cursor.advance(op, 1);
         }
         Some(())
     }

@@ -11,19 +11,30 @@ use crate::vocabulary::{Site, Warning};
 impl Core<'_> {
     #[inline(always)]
     pub(super) fn plain_access(&mut self, access: &Access) -> Option<()> {
-        // Each is a function of its own, in which the direction and the size are constants.
+        // Each is a function of its own, in which what is given here is constant.
         macro_rules! rows {
-            ($form:ident) => {{
+            ($form:ident $(, $is_lds:literal, $lanes:literal)?) => {{
                 #[inline(never)]
                 fn run(core: &mut Core, access: &Access) -> Option<()> {
+                    $(require(access.addressing.is_lds() == $is_lds && core.wave.size() == $lanes)?;)?
                     core.move_rows(access, AccessForm::$form, Repeats::ONCE, 0)
                 }
                 run(self, access)
             }};
         }
+        macro_rules! common {
+            ($form:ident) => {
+                match (access.addressing.is_lds(), self.wave.size()) {
+                    (false, 32) => rows!($form, false, 32),
+                    (false, _) => rows!($form, false, 64),
+                    (true, 32) => rows!($form, true, 32),
+                    (true, _) => rows!($form, true, 64),
+                }
+            };
+        }
         match access.form {
-            AccessForm::Load => rows!(Load),
-            AccessForm::Store => rows!(Store),
+            AccessForm::Load => common!(Load),
+            AccessForm::Store => common!(Store),
             AccessForm::LoadToLds => rows!(LoadToLds),
             AccessForm::LoadRows => rows!(LoadRows),
             AccessForm::StoreRows => rows!(StoreRows),

@@ -69,11 +69,9 @@ pub(super) fn run_on_rows(
 ) -> Option<u64> {
     if meaning.is_linear
         && let Some(start) = output
-        && let Some(formula) = linear_result(meaning, vectors, inputs, rows)
+        && let [Some(a), Some(b), Some(c)] = inputs.map(|it| it.even(vectors, rows))
     {
-        for first in (0..rows).map(|row| row * ROW_WORDS) {
-            vectors.set_row_to(start + first, formula.skip(first));
-        }
+        run_on_formulas(meaning, vectors, [a, b, c], start, rows);
         return Some(0);
     }
     let on_rows = meaning.rows?;
@@ -90,23 +88,25 @@ pub(super) fn run_on_rows(
     Some(u64::from(high) << 32 | u64::from(low))
 }
 
-/// The first two lanes give all the others.
+/// For a linear meaning, of which the first two lanes give all the others.
 #[inline(always)]
-fn linear_result(
+pub(super) fn run_on_formulas(
     meaning: &Meaning,
-    vectors: &Cells,
-    inputs: &[RowInput; 3],
+    vectors: &mut Cells,
+    [a, b, c]: [Formula; 3],
+    output: usize,
     rows: usize,
-) -> Option<Formula> {
-    let a = inputs[0].even(vectors, rows)?;
-    let b = inputs[1].even(vectors, rows)?;
-    let c = inputs[2].even(vectors, rows)?;
+) {
     let result = |lane| {
         let word = |input: Formula| Plain(input.skip(lane).first.into());
         (meaning.plain)(word(a), word(b), word(c), Plain(0)).0.0 as u32
     };
     let first = result(0);
-    Some(Formula::even(first, result(1).wrapping_sub(first)))
+    let formula = Formula::even(first, result(1).wrapping_sub(first));
+    vectors.set_row_to(output, formula);
+    if rows == 2 {
+        vectors.set_row_to(output + ROW_WORDS, formula.skip(ROW_WORDS));
+    }
 }
 
 #[inline(never)]

@@ -5,7 +5,7 @@
 //! Some also run the [`Repeats`](crate::program::op::Repeats) of an instruction, all or none.
 
 use super::core::Core;
-use super::rows::{RowInput, run_on_rows};
+use super::rows::{RowInput, run_on_formulas, run_on_rows};
 use super::scalars::Scalars;
 use crate::family::Allocation;
 use crate::program::op::{
@@ -38,6 +38,7 @@ impl Core<'_> {
         if op.form == ScalarForm::Narrow {
             return run_narrow(op, scalars, 0);
         }
+        std::hint::cold_path();
         let scc_in = Source::register(op.scc_in, false);
         if op.form == ScalarForm::Move {
             scalars.copy(op.destination.low, op.a.low, op.a.constant as u32);
@@ -99,10 +100,13 @@ impl Core<'_> {
         let wave = &*self.wave;
         let allocation = &wave.allocation;
         let end = first + count;
+        // In this form the compiler sees that a register starts a row.
+        let word_of =
+            |register: u32| register as usize * (allocation.lanes as usize / ROW_WORDS) * ROW_WORDS;
         if end > allocation.vgprs {
             let number = first.checked_sub(Allocation::FIRST_ACC)?;
             require(number + count <= allocation.acc_vgprs)?;
-            return Some(((allocation.vgprs + number) * allocation.lanes) as usize);
+            return Some(word_of(allocation.vgprs + number));
         }
         let counters = &wave.counters;
         if count == 1 || counters.is_loading_vgprs() {
@@ -111,7 +115,7 @@ impl Core<'_> {
                 require(counters.lds.has_finished(loads.lds))?;
             }
         }
-        Some((first * allocation.lanes) as usize)
+        Some(word_of(first))
     }
 
     /// The same for an operand of the ALU, `offset` further on.
@@ -171,6 +175,41 @@ impl Core<'_> {
     #[inline(never)]
     pub(super) fn plain_lanes(&mut self, op: &LaneOp) -> Option<()> {
         let rows = self.full_rows()?;
+        require(!op.also_sets_exec && op.wide_sources == [false; 3])?;
+        self.linear_lanes(op, rows)
+            .or_else(|| self.lanes_by_row(op, rows))
+    }
+
+    #[inline(always)]
+    fn linear_lanes(&mut self, op: &LaneOp, rows: usize) -> Option<()> {
+        require(op.meaning.is_linear && op.destination_dwords == 1 && !op.mask_out.is_real())?;
+        let [a, b, c] = &op.sources;
+        let inputs = [
+            self.even_input(a, rows)?,
+            self.even_input(b, rows)?,
+            self.even_input(c, rows)?,
+        ];
+        let output = self.idle_operand(op.destination)?;
+        run_on_formulas(&op.meaning, &mut self.wave.vectors, inputs, output, rows);
+        Some(())
+    }
+
+    #[inline(always)]
+    fn even_input(&self, source: &VectorSource, rows: usize) -> Option<Formula> {
+        match source {
+            VectorSource::Vgpr(vgpr) => self
+                .wave
+                .vectors
+                .even_words(self.idle_operand(*vgpr)?, rows * ROW_WORDS),
+            VectorSource::Scalar(source) => {
+                Some(Formula::even(self.wave.scalars.plain_word(source)?, 0))
+            }
+            VectorSource::LanesBelow(_) => None,
+        }
+    }
+
+    #[inline(never)]
+    fn lanes_by_row(&mut self, op: &LaneOp, rows: usize) -> Option<()> {
         let inputs = [
             self.row_input(&op.sources[0])?,
             self.row_input(&op.sources[1])?,
@@ -187,7 +226,7 @@ impl Core<'_> {
             _ => wave.scalars.plain_pair(&op.mask_in)?,
         };
         let is_aligned = rows == 1 || (op.mask_in.low.0 | op.mask_out.0).is_multiple_of(2);
-        require(is_aligned && !op.also_sets_exec && op.wide_sources == [false; 3])?;
+        require(is_aligned)?;
         let mask = run_on_rows(
             &op.meaning,
             &mut wave.vectors,

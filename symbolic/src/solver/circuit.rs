@@ -2,7 +2,9 @@
 
 use std::ops::Not;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::BinaryHeap;
+
+use rustc_hash::FxHashMap;
 
 /// A gate's output, or its inverse.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -98,17 +100,19 @@ impl Circuit {
 
     /// The gates that `roots` depend on, in order.
     pub fn cone(&self, roots: &[Wire]) -> Vec<u32> {
-        let mut seen = FxHashSet::default();
-        let (mut cone, mut stack) = (Vec::new(), roots.to_vec());
-        while let Some(wire) = stack.pop() {
-            if seen.insert(wire.gate()) {
-                cone.push(wire.gate());
-                if let Gate::And(a, b) | Gate::Xor(a, b) = self.gates[wire.gate() as usize] {
-                    stack.extend([a, b]);
+        // A gate comes after its inputs, so all the ways to it are found before its turn.
+        let mut pending = BinaryHeap::from_iter(roots.iter().map(|wire| wire.gate()));
+        let mut cone = Vec::new();
+        while let Some(gate) = pending.pop() {
+            if cone.last() != Some(&gate) {
+                cone.push(gate);
+                if let Gate::And(a, b) | Gate::Xor(a, b) = self.gates[gate as usize] {
+                    pending.push(a.gate());
+                    pending.push(b.gate());
                 }
             }
         }
-        cone.sort_unstable();
+        cone.reverse();
         cone
     }
 }

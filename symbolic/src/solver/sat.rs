@@ -43,6 +43,7 @@ pub(super) fn satisfy(
     let mut solver = batsat::Solver::new(SolverOpts::default(), limit);
     // Each gate's variable, and its value for the inputs in `near`.
     let mut outputs: FxHashMap<u32, (Lit, bool)> = FxHashMap::default();
+    outputs.reserve(cone.len());
     let read = |outputs: &FxHashMap<u32, (Lit, bool)>, wire: Wire| {
         let (literal, value) = outputs[&wire.gate()];
         if wire.is_inverted() {

@@ -13,7 +13,12 @@ pub struct Evaluation {
 impl Evaluation {
     /// The value of `term`. Every call must give the same `inputs`.
     pub fn value(&mut self, terms: &Terms, term: Term, inputs: impl Fn(u32) -> u32) -> u64 {
-        for part in terms.parts_in_order(term, |part| self.values.contains_key(&part)) {
+        if let Some(&value) = self.values.get(&term) {
+            return value;
+        }
+        let parts = terms.parts_in_order(term, |part| self.values.contains_key(&part));
+        self.values.reserve(parts.len());
+        for part in parts {
             let value = match terms.node(part) {
                 Node::Input => inputs(part.id() - Term::INPUTS).into(),
                 Node::Constant(value) => *value,

@@ -8,6 +8,9 @@ use cwsr_isa::Target;
 
 use crate::input::text;
 
+/// How the C name of every array starts.
+pub const C_PREFIX: &str = "cwsr_trap_";
+
 /// Versions of the graphics core that share a target's instruction set without having its name.
 const VERSIONS: [(&str, Target); 10] = [
     ("gfx9_4_4", Target::Gfx9_4_3),
@@ -29,7 +32,7 @@ pub struct ArrayName(String);
 impl ArrayName {
     /// The array with a C name of the form `cwsr_trap_NAME_hex`.
     pub fn from_c_name(name: &str) -> Option<ArrayName> {
-        let short = name.strip_prefix("cwsr_trap_")?.strip_suffix("_hex")?;
+        let short = name.strip_prefix(C_PREFIX)?.strip_suffix("_hex")?;
         Some(ArrayName(short.to_owned()))
     }
 

@@ -1,6 +1,7 @@
 //! Each array of a tree beside what its source produces. Checking and regenerating both start here.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use anyhow::{Result, anyhow};
 use cwsr_assembler::Image;
@@ -16,7 +17,7 @@ use crate::threads;
 
 #[derive(Debug)]
 pub struct Survey {
-    pub header: Header,
+    pub header: Arc<Header>,
     pub entries: Vec<Entry>,
     pub unknown: Vec<UnknownArray>,
 }

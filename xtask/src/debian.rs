@@ -10,7 +10,7 @@ use crate::kernels::Apt;
 use crate::shell;
 
 /// Each kernel's version, and what the name of the package with its modules looks like.
-const MODULES: [(&str, &str); 2] = [
+pub const MODULES: [(&str, &str); 2] = [
     ("6.12", r"^linux-image-6\.12\.[0-9]+\+deb13-amd64-unsigned$"),
     ("7.3", r"^linux-modules-7\.3\.[0-9]+\+deb13-amd64$"),
 ];

@@ -176,7 +176,8 @@ impl Program {
         decode(self.family.target, self.words.get(site.index()..)?).ok()
     }
 
-    /// Runs `experiment` with other words at some sites, and then puts the old ones back.
+    /// Runs `experiment` with other words at some sites, and then puts the old ones back. A jump into
+    /// the middle of a new instruction is not modelled.
     pub(crate) fn with_words<T>(
         &mut self,
         patches: &[(Site, Vec<u32>)],
@@ -184,12 +185,19 @@ impl Program {
     ) -> T {
         let mut old = Vec::new();
         for &(site, ref words) in patches {
-            // From the last word back, so that each is decoded with those after it in place.
-            for (offset, &word) in words.iter().enumerate().rev() {
-                let index = site.index() + offset;
+            let range = site.index()..site.index() + words.len();
+            for (index, &word) in range.clone().zip(words) {
                 let word = std::mem::replace(&mut self.words[index], word);
-                let op = self.lowered(Site(index as u32));
-                old.push((index, word, std::mem::replace(&mut self.ops[index], op)));
+                old.push((
+                    index,
+                    word,
+                    std::mem::replace(&mut self.ops[index], UNKNOWN),
+                ));
+            }
+            let mut index = range.start;
+            while index < range.end {
+                self.ops[index] = self.lowered(Site(index as u32));
+                index += self.ops[index].size_words as usize;
             }
         }
         // A window that stays open afterwards costs a little time, and changes no result.

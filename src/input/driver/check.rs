@@ -200,8 +200,9 @@ impl Reading {
 
     fn run(&mut self, tree: &Tree) {
         let files = self.files.clone();
-        let device = Unit::new(&[&files[PRIVATE_FILE], &files[DEVICE_FILE]]);
-        let queue = Unit::new(&[&files[PRIVATE_FILE], &files[QUEUE_FILE]]);
+        let private = Unit::new(&[&files[PRIVATE_FILE]]);
+        let device = private.clone().with(&files[DEVICE_FILE]);
+        let queue = private.with(&files[QUEUE_FILE]);
         let chooses = self.locate(Subject::Handler, &device, &[HANDLER_FIELD, SIZE_FIELD]);
         let sizes_area = self.locate(Subject::SaveArea, &queue, &[AREA_FIELD, STACK_FIELD]);
         if !chooses && !sizes_area {

@@ -1,6 +1,7 @@
 //! Works out which arrays a tree has, and how each is built.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
 use cwsr_assembler::Options;
@@ -43,7 +44,7 @@ pub struct Recipe {
 /// The arrays of a tree.
 #[derive(Debug)]
 pub struct Catalogue {
-    pub header: Header,
+    pub header: Arc<Header>,
     /// The arrays asked for: those of the header in its order, then any that it lacks.
     pub recipes: Vec<Recipe>,
     /// The arrays that cannot be built, if every array was asked for.

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
 
 use anyhow::{Context, Result, bail, ensure};
 
@@ -31,6 +32,8 @@ pub struct Tree {
     /// What stands in for the files on disk.
     commit: Option<CommittedDirectory>,
     pub(super) overlay: Overlay,
+    /// The header that was parsed last, for this tree or one made from it. The file may have changed since.
+    parsed: Arc<Mutex<Option<Arc<Header>>>>,
 }
 
 impl Tree {
@@ -45,6 +48,7 @@ impl Tree {
                 directory,
                 commit: None,
                 overlay: Overlay::default(),
+                parsed: Arc::default(),
             }),
             None => bail!(
                 "{} is not a kernel tree, a DKMS tree or an amdkfd directory: there is no {HEADER} in it, \
@@ -66,6 +70,7 @@ impl Tree {
                     directory,
                     commit: Some(commit),
                     overlay: Overlay::default(),
+                    parsed: Arc::default(),
                 });
             }
         }
@@ -116,11 +121,16 @@ impl Tree {
         }
     }
 
-    pub fn header(&self) -> Result<Header> {
+    pub fn header(&self) -> Result<Arc<Header>> {
         let bytes = self
             .read(HEADER)?
             .with_context(|| format!("the patches delete {HEADER}"))?;
-        Header::parse(bytes).with_context(|| self.describe(HEADER))
+        let mut parsed = self.parsed.lock().expect("no holder panics");
+        if let Some(header) = parsed.as_ref().filter(|it| it.bytes() == bytes) {
+            return Ok(header.clone());
+        }
+        let header = Header::parse(bytes).with_context(|| self.describe(HEADER))?;
+        Ok(parsed.insert(Arc::new(header)).clone())
     }
 
     /// A file's path for a message.

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::names::{HANDLER_FIELD, TMA_OFFSET};
-use crate::input::array::ArrayName;
+use crate::input::array::{ArrayName, C_PREFIX};
 use crate::input::format::c::{Run, Unit};
 use crate::input::format::c_tokens::{self, Kind, Token};
 use crate::input::format::conditions;
@@ -27,6 +27,7 @@ impl<'a> Driver<'a> {
     pub fn new(device_file: &'a [u8], private_file: &'a [u8]) -> Self {
         let definitions = [private_file, device_file]
             .into_iter()
+            .filter(|file| memchr::memmem::find(file, C_PREFIX.as_bytes()).is_some())
             .flat_map(c_tokens::definitions);
         Self {
             device_file,
@@ -41,6 +42,7 @@ impl<'a> Driver<'a> {
         let words = self.code.iter().filter(|token| token.kind == Kind::Word);
         let names = words
             .chain(&self.in_macros)
+            .filter(|token| token.bytes.starts_with(C_PREFIX.as_bytes()))
             .filter_map(|token| str::from_utf8(token.bytes).ok());
         names.filter_map(ArrayName::from_c_name)
     }

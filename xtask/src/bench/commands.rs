@@ -1,10 +1,12 @@
 //! The time and memory of each command, on two threads.
 
 use std::fs;
+use std::path::Path;
 
 use anyhow::{Context, Result};
 
 use super::{Bench, measure};
+use crate::debian;
 
 /// Every chip can run it.
 const CASE: &str = "vgprs = 32\n[[preemption]]\nfields = 'ones'\n";
@@ -46,13 +48,17 @@ const LONG_ON_AN_ARRAY: [&str; 3] = [
 impl Bench<'_> {
     pub(super) fn commands(&self) -> Result<()> {
         println!("| Command | Status | Time | Peak memory |\n|---|---|---|---|");
-        self.copy_handlers()?;
+        self.copy_driver(&self.directory.join("copy/amdkfd"))?;
         let has_input = |line: &&str| self.patch.is_some() || !line.contains("PATCH");
         for line in self
             .lines(&ON_THE_TREE, &LONG_ON_THE_TREE)
             .filter(has_input)
         {
             self.row(line)?;
+        }
+        if !self.is_quick {
+            self.series()?;
+            self.modules()?;
         }
         fs::write(self.directory.join("case.toml"), CASE)?;
         for array in self.arrays() {
@@ -71,7 +77,7 @@ impl Bench<'_> {
         short.iter().chain(long).copied()
     }
 
-    fn row(&self, line: &str) -> Result<()> {
+    pub(super) fn row(&self, line: &str) -> Result<()> {
         let [cost] = measure::compare(1, [self.cwsr(line)])?;
         println!(
             "| `{}` | {} | {:.2} s | {:.0} MiB |",
@@ -83,13 +89,28 @@ impl Bench<'_> {
         Ok(())
     }
 
-    /// `regen` writes to the tree.
-    fn copy_handlers(&self) -> Result<()> {
-        let copy = self.directory.join("copy/amdkfd");
-        fs::create_dir_all(&copy)?;
+    /// Times `doctor` on each of Debian's modules, if they can be had.
+    fn modules(&self) -> Result<()> {
+        let Some(modules) = debian::modules()? else {
+            return Ok(());
+        };
+        for (version, _) in debian::MODULES {
+            let name = format!("amdgpu-{version}.ko.xz");
+            fs::copy(
+                modules.join(version).join("amdgpu.ko.xz"),
+                self.directory.join(&name),
+            )?;
+            self.row(&format!("doctor --module {name} --gpu gfx1201"))?;
+        }
+        Ok(())
+    }
+
+    /// For the commands that write to the tree.
+    pub(super) fn copy_driver(&self, copy: &Path) -> Result<()> {
+        fs::create_dir_all(copy)?;
         for entry in fs::read_dir(self.kernel.join("drivers/gpu/drm/amd/amdkfd"))? {
             let entry = entry?;
-            if entry.file_name().to_string_lossy().starts_with("cwsr_") {
+            if entry.file_type()?.is_file() {
                 fs::write(copy.join(entry.file_name()), fs::read(entry.path())?)?;
             }
         }

@@ -4,6 +4,7 @@ mod commands;
 mod editor;
 mod loops;
 mod measure;
+mod series;
 
 use std::fs;
 use std::path::{Path, PathBuf};

@@ -123,11 +123,11 @@ impl Edit {
 
     /// The words that go at one of the sites, and what takes their place.
     fn replacement(&self, program: &Program, site: Site) -> (Range<usize>, Vec<Line>) {
-        let own = Line::at(program, site);
+        let own = || Line::at(program, site);
         let new = self.code.iter().copied();
         let (count, lines) = match self.action {
-            Action::InsertBefore => (1, new.chain(own).collect()),
-            Action::InsertAfter => (1, own.into_iter().chain(new).collect()),
+            Action::InsertBefore => (1, new.chain(own()).collect()),
+            Action::InsertAfter => (1, own().into_iter().chain(new).collect()),
             Action::Replace(count) => (count, new.collect()),
         };
         let end = (0..count).fold(site, |site, _| following(program, site));

@@ -57,7 +57,7 @@ impl Lexeme<'_> {
 pub fn lexemes(source: &[u8], file: usize) -> Vec<Lexeme<'_>> {
     let mut conditions = Conditions::default();
     let mut last_directive = Place::default();
-    let mut found = Vec::with_capacity(source.len() / 8);
+    let mut found = Vec::with_capacity(source.len() / 4);
     let mut end = 0;
     for token in c_tokens::code(source) {
         let is_blank = token.is("\\") || token.kind == Kind::UnclosedComment;

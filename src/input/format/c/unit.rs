@@ -55,6 +55,7 @@ const MAX_WORK: usize = 4_000_000;
 const MAX_MACRO_DEPTH: usize = 32;
 const MAX_FUNCTION_LEXEMES: usize = 100_000;
 
+#[derive(Clone)]
 struct Macro<'a> {
     place: Place,
     parameters: Option<Vec<&'a str>>,
@@ -64,6 +65,7 @@ struct Macro<'a> {
 }
 
 /// Where a function lies among the lexemes.
+#[derive(Clone)]
 struct Definition {
     result: Range<usize>,
     parameters: Range<usize>,
@@ -71,10 +73,14 @@ struct Definition {
     is_repeated: bool,
 }
 
+#[derive(Clone)]
 pub struct Unit<'a> {
     /// Without the directives.
     code: Vec<Lexeme<'a>>,
     macros: FxHashMap<&'a str, Macro<'a>>,
+    /// Those of the prelude, which any file may define anew.
+    standard: FxHashMap<&'a str, Macro<'a>>,
+    files: usize,
     definitions: FxHashMap<&'a str, Definition>,
     parsed: RefCell<FxHashMap<&'a str, Rc<Function<'a>>>>,
     work: Cell<usize>,
@@ -85,24 +91,33 @@ impl<'a> Unit<'a> {
         let mut unit = Unit {
             code: Vec::new(),
             macros: FxHashMap::default(),
+            standard: FxHashMap::default(),
+            files: 0,
             definitions: FxHashMap::default(),
             parsed: RefCell::default(),
             work: Cell::new(0),
         };
         unit.add(PRELUDE.as_bytes(), 0);
-        let prelude = std::mem::take(&mut unit.macros);
-        for (index, file) in files.iter().enumerate() {
-            unit.add(file, index);
-        }
-        for (name, standard) in prelude {
-            unit.macros.entry(name).or_insert(standard);
-        }
-        unit
+        unit.standard = std::mem::take(&mut unit.macros);
+        files.iter().fold(unit, |unit, file| unit.with(file))
+    }
+
+    /// The unit with one more file.
+    pub fn with(mut self, file: &'a [u8]) -> Unit<'a> {
+        self.add(file, self.files);
+        self.files += 1;
+        self
+    }
+
+    fn find_macro(&self, name: &str) -> Option<&Macro<'a>> {
+        self.macros.get(name).or_else(|| self.standard.get(name))
     }
 
     fn add(&mut self, source: &'a [u8], file: usize) {
         let start = self.code.len();
-        for lexeme in lexeme::lexemes(source, file) {
+        let lexemes = lexeme::lexemes(source, file);
+        self.code.reserve(lexemes.len());
+        for lexeme in lexemes {
             match lexeme.kind {
                 Kind::Directive => self.define(lexeme),
                 _ => self.code.push(lexeme),
@@ -212,7 +227,7 @@ impl<'a> Unit<'a> {
     }
 
     pub fn place_of_macro(&self, name: &str) -> Option<Place> {
-        Some(self.macros.get(name)?.place)
+        Some(self.find_macro(name)?.place)
     }
 
     pub(super) fn expression(&self, source: &'a [u8]) -> Result<Expression<'a>, Unreadable> {
@@ -232,7 +247,7 @@ impl<'a> Unit<'a> {
             self.charge(lexeme.place, 1)?;
             index += 1;
             let is_called = lexemes.get(index).is_some_and(|next| next.text == "(");
-            let definition = self.macros.get(lexeme.text).filter(|definition| {
+            let definition = self.find_macro(lexeme.text).filter(|definition| {
                 !active.contains(&lexeme.text) && (definition.parameters.is_none() || is_called)
             });
             let Some(definition) = definition else {
@@ -299,7 +314,7 @@ impl<'a> Unit<'a> {
             if found.contains_key(name) {
                 continue;
             }
-            let lexemes = match (self.macros.get(name), self.definitions.get(name)) {
+            let lexemes = match (self.find_macro(name), self.definitions.get(name)) {
                 (Some(definition), _) => &definition.body[..],
                 (None, Some(it)) => &self.code[it.result.start..it.body.end],
                 (None, None) => continue,

@@ -2,7 +2,7 @@
 
 mod support;
 
-use cwsr_assembler::Severity;
+use cwsr_assembler::{Options, Severity, assemble, assemble_each, no_includes};
 use cwsr_isa::Target;
 use support::{build, words};
 
@@ -94,4 +94,30 @@ fn a_very_long_line_is_not_quoted() {
         report.len() < 200 && report.contains("test.asm:1"),
         "{report}"
     );
+}
+
+#[test]
+fn options_that_share_a_reading_do_not_affect_each_other() {
+    let source = b"#ifdef A\n#define B 2\n#endif\nL: s_nop B\ns_branch L\n";
+    let options = ["A", "C", "B=3", "A"].map(|definition| Options {
+        target: Target::Gfx12,
+        definitions: vec![definition.to_owned()],
+    });
+    let outcome = |it: &cwsr_assembler::Assembly| {
+        (
+            it.image.as_ref().map(|it| it.words().to_vec()),
+            it.diagnostics.render(false),
+        )
+    };
+    let together = assemble_each("a.asm", source, &options, &mut no_includes);
+    assert_eq!(
+        Vec::from_iter(together.iter().map(|it| it.image.is_some())),
+        [true, false, true, true]
+    );
+    for (options, shared) in options.iter().zip(&together) {
+        assert_eq!(
+            outcome(shared),
+            outcome(&assemble("a.asm", source, options, &mut no_includes))
+        );
+    }
 }

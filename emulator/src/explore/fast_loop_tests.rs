@@ -87,3 +87,21 @@ fn both_loops_agree_on_the_damaged_handlers_before_gfx12() {
         assert!(instructions > 20_000, "{target}: {instructions}");
     }
 }
+
+#[test]
+fn both_loops_agree_on_false_signals() {
+    let target = Target::Gfx12_1_0;
+    let source = source::handler_source(target);
+    let count = "s_bfe_u32 work, saved, bits(16, 7)";
+    assert!(source.contains(count));
+    // With the larger excess, the run is given up.
+    for (excess, least) in [(100, 100_000), (10_000, 200_000)] {
+        let wrong = source.replace(
+            count,
+            &format!("{count}\ns_add_u32 work, work, {excess}\ns_cmp_lg_u32 work, 0"),
+        );
+        let seeds = (0..30).map(|seed| 3 * seed);
+        let (instructions, _) = compare(target, &source::assemble(target, &wrong), seeds);
+        assert!(instructions > least, "{excess}: {instructions}");
+    }
+}

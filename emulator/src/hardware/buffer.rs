@@ -1,7 +1,6 @@
 //! Buffer descriptors.
 
 use super::scalars::Scalars;
-use super::short_cuts::require;
 use crate::family::Descriptor;
 use crate::value::{Number, Value};
 use crate::vocabulary::{Slot, low_bits};
@@ -71,7 +70,7 @@ impl KnownBuffer {
         let low = scalars
             .plain_quad(first)
             .filter(|bits| bits[1..] == self.bits[1..])?[0];
-        require(self.details == [0; 4])?;
+        (self.details == [0; 4]).then_some(())?;
         self.bits[0] = low;
         self.buffer.base = Value::from(low).join(self.buffer.base.high());
         Some(())

@@ -10,8 +10,6 @@ use crate::vocabulary::{Choices, Phase, set_bits};
 
 /// A polling loop that changes registers is let off the scheduler's list after this many rounds.
 const PATIENCE: u32 = 512;
-/// What seems a poll with vector instructions is mostly a few loops that each follow a read of the flags.
-const ROUNDS_BEFORE_VGPRS: u32 = 8;
 /// Every so many instructions, the next few are watched for a state that repeats.
 const PROBE_PERIOD: u32 = 16_384;
 const PROBE_LENGTH: u32 = 64;
@@ -167,6 +165,7 @@ impl Machine<'_> {
         }
         let spin = &mut visit.spin;
         spin.rounds += 1;
+        let is_other_loop = !spin.code.contains(code.first) || !spin.code.contains(code.last);
         spin.code = OpenLoop {
             first: code.first.min(spin.code.first),
             last: code.last.max(spin.code.last),
@@ -178,7 +177,8 @@ impl Machine<'_> {
             .take(spin.code.last.index() + 1)
             .skip(spin.code.first.index());
         let vectors = ops.any(may_change_vgprs).then_some(&wave.vectors);
-        let is_worth_it = vectors.is_none() || spin.rounds >= ROUNDS_BEFORE_VGPRS;
+        // Loops that each follow a read of the flags mostly make no poll together.
+        let is_worth_it = vectors.is_none() || !is_other_loop;
         let digest = is_worth_it.then(|| Digest::of((wave.pc, &wave.scalars, vectors)));
         let is_counting = spin.rounds >= PATIENCE || visit.instructions - spin.start > longest;
         self.idlers.parked |= u64::from(digest.is_some() && digest == spin.digest) << index;

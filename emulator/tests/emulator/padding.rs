@@ -100,6 +100,23 @@ fn objects(target: Target, start: &[u32], [first, then]: [&[u32]; 2], wait_state
 }
 
 #[test]
+fn an_index_can_bring_two_instructions_to_one_vgpr() {
+    let target = Target::Arcturus;
+    let read = assemble(target, "v_accvgpr_read v1, acc[0]\n");
+    let store = assemble(target, "global_store_dword v4, v3, s[0:1]\n");
+    // The first mode adds the index to the result, and the second to the source.
+    for (index, mode, is_too_soon) in [(2, 8, true), (1, 8, false), (2, 1, false)] {
+        let start = format!(
+            "s_mov_b64 s[0:1], 0\ns_mov_b64 exec, 0\ns_set_gpr_idx_on {index}, {mode}\ns_nop 7\n"
+        );
+        let start = assemble(target, &start);
+        let objects = |wait_states| objects(target, &start, [&read, &store], wait_states);
+        assert_eq!(objects(0), is_too_soon, "index {index}, mode {mode}");
+        assert!(!objects(2));
+    }
+}
+
+#[test]
 #[ignore = "needs llc-22"]
 fn each_pair_needs_the_wait_states_that_llc_inserts() {
     let chips = [

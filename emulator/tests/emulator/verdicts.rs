@@ -1,6 +1,8 @@
 //! Whether one handler is worse than another.
 
-use cwsr_emulator::{Change, Depth, Doubt, Model, Program, Replay, Report, Verdict, judge, verify};
+use cwsr_emulator::{
+    Change, Depth, Doubt, Model, Program, Replay, Report, Verdict, judge, prove, verify,
+};
 use cwsr_isa::Target;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
@@ -174,6 +176,33 @@ fn a_verdict_against_other_old_code_is_the_one_that_a_new_run_gives() {
         assert_eq!(afresh.is_worse(), number < 2);
         assert!(again == Some(afresh), "old handler {number}");
     }
+}
+
+#[test]
+fn a_proof_serves_a_verdict_against_other_old_code_too() {
+    let rarely = "&; s_cmp_eq_u32 m0, 0x12345678; s_cselect_b32 m0, 0, m0";
+    let new = edited(&[(M0, rarely)]);
+    let olds = [edited(&[(M0, rarely), (RETRY, "s_sleep 8")]), edited(&[])];
+    let (model, mut options) = (Model::default(), quick(CASES));
+    options.dynamic = false;
+    let befores = olds
+        .each_ref()
+        .map(|old| prove(old, &model, &options, &|_, _| {}).unwrap());
+    let [first, afresh] = [0, 1].map(|at| {
+        judge(
+            &olds[at],
+            &befores[at],
+            &new,
+            &model,
+            &options,
+            Depth::Prove,
+            &|_, _| {},
+        )
+        .unwrap()
+    });
+    assert!(!first.is_worse());
+    assert_eq!(changes(&afresh), [("resume/M0", Change::New)]);
+    assert!(first.against(&olds[1], &befores[1], &new, &model, &options) == Some(afresh));
 }
 
 #[test]

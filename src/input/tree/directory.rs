@@ -158,3 +158,21 @@ impl Tree {
         Ok(names)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_header_that_changes_is_parsed_again() {
+        let directory = tempfile::tempdir().unwrap();
+        let write = |text| fs::write(directory.path().join(HEADER), text).unwrap();
+        let words = |tree: &Tree| tree.header().unwrap().arrays()[0].words.clone();
+        write("u32 a[] = {1};");
+        let tree = Tree::open(directory.path()).unwrap();
+        assert_eq!(words(&tree), [1]);
+        assert_eq!(words(&tree.with_header(b"u32 a[] = {2};".to_vec())), [2]);
+        write("u32 a[] = {3};");
+        assert_eq!(words(&tree), [3]);
+    }
+}

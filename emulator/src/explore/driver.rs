@@ -8,7 +8,7 @@ use super::examples::Rank;
 use super::runner::Runner;
 use super::worker::{Examiner, Worker};
 use super::{arrivals, orders, paths};
-use crate::case::Scenario;
+use crate::case::{Case, Scenario};
 use crate::machine::Hostile;
 use crate::program::Program;
 use crate::space::{Method, Options, Set, Shard, Space};
@@ -129,8 +129,11 @@ impl<'a> Driver<'a> {
         };
         let batch = match method {
             Method::Plain => 32,
-            // A small set must still keep the threads busy.
-            Method::Free | Method::FreeInOneWave => (set.cases.len() as u64 / 8).clamp(4, 32),
+            // A few large groups must still keep the threads busy.
+            Method::Free | Method::FreeInOneWave => {
+                let waves: usize = set.cases.iter().map(Case::wave_count).sum();
+                (32 * set.cases.len() / waves).max(4) as u64
+            }
             Method::FreeInEveryOrder | Method::EveryOrder | Method::EveryInstruction => 1,
         };
         let job = Job {

@@ -8,9 +8,10 @@ use crate::value::{Number, Plain, ROW_WORDS, Row, Value};
 /// All the functions are made from one expression. The later ones are for when no operand is
 /// undefined or has a term.
 #[derive(Clone, Copy, Debug)]
+#[repr(C)]
 pub(crate) struct Meaning {
-    pub tracked: fn(&[Value; 4]) -> (Value, Value),
     pub plain: fn(Plain, Plain, Plain, Plain) -> (Plain, Plain),
+    pub tracked: fn(&[Value; 4]) -> (Value, Value),
     /// For the common vector instructions of 32 bits.
     pub rows: Option<OnRows>,
     /// Operands that go up evenly from lane to lane give a result that does, and no flag.

@@ -5,24 +5,26 @@ pub(crate) use super::scalar_op::*;
 pub(crate) use super::vector_op::*;
 use crate::vocabulary::{Bits, Site, Slot};
 
+/// What every run of it reads comes first, to share a cache line.
 #[derive(Clone, Debug)]
+#[repr(C)]
 pub(crate) struct Op {
-    pub kind: Kind,
+    /// Bits of [`attention`].
+    pub attention: u16,
+    /// What running it adds to the coverage: [`Op::RAN`], and a bit for each
+    /// [`Warning`](crate::vocabulary::Warning) that it earns whenever it runs.
+    pub marks: u16,
     pub size_words: u32,
+    pub repeats: Repeats,
+    /// For how many wait states after it some later instruction may come too soon.
+    pub window: u8,
+    pub kind: Kind,
     /// Bits of [`crate::family::sort`].
     pub sorts: u32,
     /// The scalar registers that it may read and write, by the [`Slot::bit`] of their names. Those
     /// that an indexed move reaches through M0 are left out.
     pub reads: u128,
     pub writes: u128,
-    /// Bits of [`attention`].
-    pub attention: u16,
-    /// For how many wait states after it some later instruction may come too soon.
-    pub window: u8,
-    /// What running it adds to the coverage: [`Op::RAN`], and a bit for each
-    /// [`Warning`](crate::vocabulary::Warning) that it earns whenever it runs.
-    pub marks: u16,
-    pub repeats: Repeats,
 }
 
 /// An instruction together with those after it that do the same to the next registers.

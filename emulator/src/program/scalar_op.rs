@@ -51,16 +51,17 @@ impl Destination {
 }
 
 #[derive(Clone, Copy, Debug)]
+#[repr(C)]
 pub(crate) struct ScalarOp {
-    pub meaning: Meaning,
-    pub a: Source,
-    pub b: Source,
+    pub form: ScalarForm,
     pub destination: Destination,
     pub scc_in: Slot,
     pub scc_out: Slot,
     /// Each half of a result comes from the same half of the operands.
     pub keeps_halves_apart: bool,
-    pub form: ScalarForm,
+    pub a: Source,
+    pub b: Source,
+    pub meaning: Meaning,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

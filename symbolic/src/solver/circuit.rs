@@ -2,8 +2,6 @@
 
 use std::ops::Not;
 
-use std::collections::BinaryHeap;
-
 use rustc_hash::FxHashMap;
 
 /// A gate's output, or its inverse.
@@ -100,16 +98,24 @@ impl Circuit {
 
     /// The gates that `roots` depend on, in order.
     pub fn cone(&self, roots: &[Wire]) -> Vec<u32> {
-        // A gate comes after its inputs, so all the ways to it are found before its turn.
-        let mut pending = BinaryHeap::from_iter(roots.iter().map(|wire| wire.gate()));
+        let last = roots.iter().map(|wire| wire.gate()).max().unwrap_or(0);
+        let mut pending = vec![0u64; last as usize / 64 + 1];
+        let add = |pending: &mut [u64], wire: Wire| {
+            pending[wire.gate() as usize / 64] |= 1 << (wire.gate() % 64)
+        };
+        roots.iter().for_each(|&root| add(&mut pending, root));
         let mut cone = Vec::new();
-        while let Some(gate) = pending.pop() {
-            if cone.last() != Some(&gate) {
-                cone.push(gate);
-                if let Gate::And(a, b) | Gate::Xor(a, b) = self.gates[gate as usize] {
-                    pending.push(a.gate());
-                    pending.push(b.gate());
-                }
+        // A gate comes after its inputs, so one pass from the last finds them all.
+        let mut end = pending.len();
+        while let Some(word) = pending[..end].iter().rposition(|&bits| bits != 0) {
+            let bit = pending[word].ilog2();
+            pending[word] ^= 1 << bit;
+            end = word + 1;
+            let gate = 64 * word as u32 + bit;
+            cone.push(gate);
+            if let Gate::And(a, b) | Gate::Xor(a, b) = self.gates[gate as usize] {
+                add(&mut pending, a);
+                add(&mut pending, b);
             }
         }
         cone.reverse();

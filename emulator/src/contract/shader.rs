@@ -175,14 +175,10 @@ impl ShaderState {
         scalars[Slot::SCC.index()] = bits(purpose::SCALARS);
         inputs.pin(input(InputKind::Scalar(author), 0), &mut scalars);
         self.scalars.fill(Slot(0), &scalars);
-        for slot in Slot::all().filter(|_| inputs.is_followed) {
-            self.scalars.set(
-                slot,
-                Value::input(
-                    input(InputKind::Scalar(author), slot.0.into()),
-                    scalars[slot.index()],
-                ),
-            );
+        if let Some(free) = Value::inputs(input(InputKind::Scalar(author), 0), &scalars) {
+            Slot::all()
+                .zip(free)
+                .for_each(|(slot, value)| self.scalars.set(slot, value));
         }
         self.scalars.set(Slot::SCC, self.scalars.get(Slot::SCC) & 1);
         if let Some(pairs) = family.traps.address_registers {

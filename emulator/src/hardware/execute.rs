@@ -142,10 +142,15 @@ impl Core<'_> {
                 });
             }
             Kind::Access(access) => {
-                return self.with_repeats(cursor, op, |core, count| match count {
-                    1 => core.plain_access(access),
-                    _ => core.plain_accesses(access, op),
-                });
+                return self.with_repeats(
+                    cursor,
+                    op,
+                    #[inline(always)]
+                    |core, count| match count {
+                        1 => core.plain_access(access),
+                        _ => core.plain_accesses(access, op),
+                    },
+                );
             }
             Kind::Lanes(lanes) => self.plain_lanes(lanes)?,
             Kind::ReadLane {

@@ -51,6 +51,13 @@ impl Value {
         Value::from_parts(sample.into(), 0, term.unwrap_or_default())
     }
 
+    /// The inputs from `first` on, if a domain follows the run.
+    pub fn inputs(first: Input, samples: &[u32]) -> Option<impl Iterator<Item = Value>> {
+        let term = ask(|domain| domain.inputs(first, samples))?;
+        let numbered = samples.iter().zip(term.0..);
+        Some(numbered.map(|(&sample, term)| Value::from_parts(sample.into(), 0, Term(term))))
+    }
+
     #[inline(always)]
     pub fn sample(self) -> u64 {
         self.bits

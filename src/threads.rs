@@ -31,7 +31,7 @@ pub fn map_in_pairs<T: Send, R: Send>(items: Vec<T>, work: impl Fn(T) -> R + Syn
     done.into_iter().map(|(_, result)| result).collect()
 }
 
-/// `wanted`, or fewer under a limit on address space. The allocator reserves 128 MiB of it for each
+/// `wanted`, or fewer under a limit on address space. glibc reserves 128 MiB of it for each
 /// new thread, and the program aborts when an allocation then fails.
 pub fn affordable(wanted: usize) -> usize {
     const BYTES_PER_THREAD: u64 = 256 << 20;

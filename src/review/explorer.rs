@@ -161,11 +161,7 @@ impl<'a> Explorer<'a> {
         let mut before = self.explore(old, &old_plan, false, progress)?;
         let Run { digest, setup } = plan.run_of(new);
         let mut earlier = self.verdicts.remove(&setup);
-        // A series seldom comes back to code that it has left.
-        if let Some((digest, _)) = earlier.take_if(|it| it.0 != digest) {
-            let setup = setup.clone();
-            self.reports.remove(&Run { digest, setup });
-        }
+        let left_behind = earlier.take_if(|it| it.0 != digest);
         let again = earlier.and_then(|(_, earlier)| {
             earlier.against(&old.program, &before, &new.program, model, options)
         });
@@ -185,6 +181,12 @@ impl<'a> Explorer<'a> {
         if before.failures.is_empty() && verdict.may_fix(&before, &new.program, model) {
             before = self.explore(old, &old_plan, true, progress)?;
             verdict.find_fixed(&old.program, &before, &new.program, model);
+        }
+
+        // A series seldom comes back to code that it has left.
+        if let Some((digest, _)) = left_behind {
+            let setup = setup.clone();
+            self.reports.remove(&Run { digest, setup });
         }
 
         let next = plan.for_old_code(new);

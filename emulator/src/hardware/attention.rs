@@ -11,6 +11,8 @@ use crate::vocabulary::Hwreg;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Concern {
     None,
+    /// It has no effect.
+    Skipped,
     /// It must be run with [care](Core::is_careful).
     Care,
     /// It must go by way of the machine.
@@ -21,7 +23,7 @@ impl Core<'_> {
     /// Works out which instructions need attention. It must follow any change to a mode.
     pub(super) fn renew_attention(&mut self) {
         let (wave, roles) = (&*self.wave, &self.family.roles);
-        let when = |holds: bool, bits: u16| if holds { bits } else { 0 };
+        let when = |holds: bool, bits: u32| if holds { bits } else { 0 };
         let mut bits = self.environment.attention
             | attention::beyond(wave.allocation.sgprs)
             | when(wave.has_vector_exception, attention::VECTORS)
@@ -43,8 +45,12 @@ impl Core<'_> {
             bits |= when(mode.possible_ones() != 0, attention::VECTORS);
         }
         bits |= when(roles.vgpr_frames.exists(), attention::VECTORS);
-        if roles.skips_vectors.exists() && wave.registers.bits(roles.skips_vectors) != Value::ZERO {
-            bits |= attention::VECTORS;
+        if roles.skips_vectors.exists() {
+            let skips = wave.registers.bits(roles.skips_vectors);
+            bits |= match skips.is_plain() {
+                true => when(skips != Value::ZERO, attention::SKIPPED),
+                false => attention::VECTORS,
+            };
         }
         if roles.indexes_vgprs.exists() {
             let is_on = wave.registers.bits(roles.indexes_vgprs);
@@ -75,6 +81,16 @@ impl Core<'_> {
 
     #[inline(never)]
     fn look_closer(&mut self, op: &Op) -> Concern {
+        let bits = op.attention & self.attention;
+        if bits & attention::SKIPPED != 0 {
+            let is_counted =
+                bits & (attention::EVERYTHING | attention::VECTORS) != 0 || op.window != 0;
+            return if is_counted {
+                Concern::Care
+            } else {
+                Concern::Skipped
+            };
+        }
         if self.is_shared(op) {
             return Concern::Shared;
         }
@@ -87,8 +103,11 @@ impl Core<'_> {
         if m0.is_some_and(|m0| m0 >> Position::Destination.index_bit() & 1 == 0) {
             harmless |= attention::INDEXED;
         }
-        let needs_care = op.attention & self.attention & !harmless != 0
-            || (op.reads | op.writes) & in_flight != 0;
+        // A branch reads VCCZ, which is kept apart from VCC.
+        if in_flight == 0 && matches!(op.kind, Kind::Branch(_)) {
+            harmless |= attention::ALIASED;
+        }
+        let needs_care = bits & !harmless != 0 || (op.reads | op.writes) & in_flight != 0;
         if needs_care {
             Concern::Care
         } else {

@@ -33,7 +33,7 @@ pub(crate) struct Core<'a> {
     /// The first of the instructions before it that the coverage has yet to be told of.
     pub(super) unmarked: Site,
     /// The bits of [`attention`](crate::program::op::attention) that hold now.
-    pub(super) attention: u16,
+    pub(super) attention: u32,
     /// Somebody watches the instruction, a rule may apply to it, or its registers are not where
     /// their names say.
     pub(super) is_careful: bool,

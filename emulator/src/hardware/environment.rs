@@ -21,7 +21,7 @@ pub(crate) struct Environment<'a> {
     pub(super) has_colliding_scalar_stores: bool,
     pub(super) drops_lds_acknowledgements: bool,
     /// The bits of [`attention`] that hold throughout.
-    pub(super) attention: u16,
+    pub(super) attention: u32,
 }
 
 /// Gives the words that exist, and of which the model knows nothing. Each can be any value.
@@ -61,9 +61,10 @@ impl<'a> Environment<'a> {
             has_colliding_scalar_stores: holds(Assumption::ScalarStoresCollide),
             drops_lds_acknowledgements: holds(Assumption::LdsStoreAck),
             attention: attention::ALWAYS
+                | attention::ALIASED
                 | attention::SHARED
-                | (attention::MEMORY * u16::from(scratch_needs_enable))
-                | (attention::CACHED * u16::from(has_stale_caches)),
+                | (attention::MEMORY * u32::from(scratch_needs_enable))
+                | (attention::CACHED * u32::from(has_stale_caches)),
         }
     }
 

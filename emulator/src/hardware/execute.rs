@@ -8,10 +8,10 @@ use super::core::Core;
 use super::hazards::Uses;
 use super::recorder::Mark;
 use super::short_cuts::require;
-use crate::family::sort;
+use crate::family::{Sgprs, sort};
 use crate::fault::{Abort, Decision, HardwareFault};
-use crate::program::op::{Branch, Condition, Kind, Op, System, attention};
-use crate::value::{Number, ask};
+use crate::program::op::{Branch, Condition, Kind, Op, Source, System, attention};
+use crate::value::{Number, Value, ask};
 use crate::vocabulary::{Site, Slot};
 
 /// Why a wave stopped running on its own.
@@ -106,9 +106,14 @@ impl Core<'_> {
         while let Some(op) = ops.get(cursor.pc)
             && cursor.fuel != 0
         {
-            let concern = self.concern(op);
-            if concern != Concern::None {
-                return (cursor, concern);
+            match self.concern(op) {
+                Concern::None => {}
+                Concern::Skipped => {
+                    self.site = cursor.site();
+                    cursor.advance(op, 1);
+                    continue;
+                }
+                concern => return (cursor, concern),
             }
             self.site = cursor.site();
             if self.take_short_cut(ops, &mut cursor, op).is_none() {
@@ -206,7 +211,8 @@ impl Core<'_> {
             Condition::Scc(wanted) if scalars.details(Slot::SCC) == 0 => {
                 scalars.bits(Slot::SCC) == u32::from(wanted)
             }
-            _ => return None,
+            Condition::Scc(_) => return None,
+            Condition::MaskIsZero(mask, wanted) => self.plain_mask_is_zero(mask)? == wanted,
         };
         require(!(is_taken && self.ends_round_of_poll(branch.target)))?;
         self.note_branch(branch, is_taken);
@@ -215,6 +221,18 @@ impl Core<'_> {
             self.go_to(ops, cursor, branch.target);
         }
         Some(())
+    }
+
+    #[inline(never)]
+    fn plain_mask_is_zero(&self, mask: Slot) -> Option<bool> {
+        let is_zero = match mask {
+            Slot::VCC if self.family.files.sgprs != Sgprs::Fixed => self.wave.vcc_is_zero,
+            _ => {
+                let source = Source::register(mask, self.wave.size() == 64);
+                (self.wave.scalars.plain_pair(&source)? == 0).into()
+            }
+        };
+        is_zero.is_plain().then(|| is_zero != Value::ZERO)
     }
 
     /// Runs an instruction in full. Returns where it leads, if it is a branch that is taken.
@@ -258,7 +276,8 @@ impl Core<'_> {
 
     /// Whether an instruction issues at all.
     fn admits(&mut self, op: &Op) -> Result<bool, Abort> {
-        if op.sorts & sort::VECTOR == 0 || self.attention & attention::VECTORS == 0 {
+        let unusual = attention::VECTORS | attention::SKIPPED;
+        if op.sorts & sort::VECTOR == 0 || self.attention & unusual == 0 {
             return Ok(true);
         }
         if self.wave.has_vector_exception && op.sorts & sort::VECTOR_ALU != 0 {

@@ -10,7 +10,7 @@ use crate::vocabulary::{Bits, Site, Slot};
 #[repr(C)]
 pub(crate) struct Op {
     /// Bits of [`attention`].
-    pub attention: u16,
+    pub attention: u32,
     /// What running it adds to the coverage: [`Op::RAN`], and a bit for each
     /// [`Warning`](crate::vocabulary::Warning) that it earns whenever it runs.
     pub marks: u16,
@@ -50,25 +50,30 @@ impl Op {
 /// concern it and a running wave those that hold now, so one test finds the usual case.
 pub(crate) mod attention {
     /// Every instruction has it. Somebody watches, or wait states are being counted.
-    pub const EVERYTHING: u16 = 1 << 0;
+    pub const EVERYTHING: u32 = 1 << 0;
     /// Every wave has it. The instruction is unusual in itself.
-    pub const ALWAYS: u16 = 1 << 1;
-    /// Vector instructions may be skipped, banked, or left to software to order.
-    pub const VECTORS: u16 = 1 << 2;
+    pub const ALWAYS: u32 = 1 << 1;
+    /// Vector instructions may be skipped for some inputs, banked, or left to software to order.
+    pub const VECTORS: u32 = 1 << 2;
     /// There may be replay state, or a switch changes how memory works.
-    pub const MEMORY: u16 = 1 << 3;
+    pub const MEMORY: u32 = 1 << 3;
     /// The instruction may concern other waves or the host.
-    pub const SHARED: u16 = 1 << 4;
+    pub const SHARED: u32 = 1 << 4;
     /// Wait states matter after the instruction only if M0 moves its result to another VGPR.
-    pub const INDEXED: u16 = 1 << 5;
+    pub const INDEXED: u32 = 1 << 5;
     /// Some scalar register may be in flight.
-    pub const IN_FLIGHT: u16 = 1 << 6;
+    pub const IN_FLIGHT: u32 = 1 << 6;
     /// An access stays in a cache, and caches can be stale.
-    pub const CACHED: u16 = 1 << 7;
+    pub const CACHED: u32 = 1 << 7;
+
+    /// Every wave has it. The instruction names a register that lies elsewhere on this chip.
+    pub const ALIASED: u32 = 1 << 8;
+    /// Vector instructions are skipped.
+    pub const SKIPPED: u32 = 1 << 9;
 
     /// A wave of so many SGPRs, 16 at least, lacks one that the instruction names.
-    pub const fn beyond(sgprs: u32) -> u16 {
-        1 << (7 + sgprs / 16)
+    pub const fn beyond(sgprs: u32) -> u32 {
+        1 << (9 + sgprs / 16)
     }
 }
 

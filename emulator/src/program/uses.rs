@@ -35,7 +35,7 @@ pub(super) fn describe(operands: &Operands, unit: u32, kind: Kind, image: &Range
         sorts,
         reads: names.reads,
         writes: names.writes,
-        attention: attention::ALWAYS * u16::from(leaves),
+        attention: attention::ALWAYS * u32::from(leaves),
         window: 0,
         marks: Op::RAN,
         repeats: Repeats::ONCE,
@@ -48,7 +48,7 @@ pub(super) fn describe(operands: &Operands, unit: u32, kind: Kind, image: &Range
 pub(super) fn out_of_context(op: &Op, family: &Family) -> Op {
     let is_unmodelled = matches!(op.kind, Kind::Unmodelled);
     Op {
-        attention: attention_of(op, family) | (attention::ALWAYS * u16::from(is_unmodelled)),
+        attention: attention_of(op, family) | (attention::ALWAYS * u32::from(is_unmodelled)),
         window: 0,
         marks: Op::RAN,
         repeats: Repeats::ONCE,
@@ -56,8 +56,8 @@ pub(super) fn out_of_context(op: &Op, family: &Family) -> Op {
     }
 }
 
-fn attention_of(op: &Op, family: &Family) -> u16 {
-    let when = |holds: bool, bit: u16| if holds { bit } else { 0 };
+fn attention_of(op: &Op, family: &Family) -> u32 {
+    let when = |holds: bool, bit: u32| if holds { bit } else { 0 };
     let named = op.reads | op.writes;
     let memory = sort::SCALAR_MEMORY | sort::VECTOR_MEMORY | sort::LDS;
     let is_near = match &op.kind {
@@ -73,12 +73,15 @@ fn attention_of(op: &Op, family: &Family) -> u16 {
     };
     let mut bits = attention::EVERYTHING
         | when(is_near, attention::CACHED)
-        | when(op.sorts & sort::VECTOR != 0, attention::VECTORS)
+        | when(
+            op.sorts & sort::VECTOR != 0,
+            attention::VECTORS | attention::SKIPPED,
+        )
         | when(op.sorts & memory != 0, attention::MEMORY)
         | when(named != 0, attention::IN_FLIGHT)
         | when(may_be_shared, attention::SHARED);
     if family.files.sgprs != Sgprs::Fixed {
-        bits |= when(named & ALIASES != 0, attention::ALWAYS);
+        bits |= when(named & ALIASES != 0, attention::ALIASED);
         let numbered = named & (Slot::FIRST_ALIAS.bit() - 1);
         for sgprs in (16..Slot::FIRST_ALIAS.0.into()).step_by(16) {
             bits |= when(numbered >> sgprs != 0, attention::beyond(sgprs));

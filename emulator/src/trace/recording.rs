@@ -9,6 +9,8 @@ use crate::vocabulary::{Happening, Model, Place, Site, Slot, Word};
 
 /// Steps and flows together. Each takes about 200 bytes.
 const MAX_SIZE: usize = 600_000;
+/// Enough for a save and a restore of two waves.
+const USUAL_STEPS: usize = 4096;
 
 pub(crate) struct Recording<'a> {
     pub observer: Observer<'a>,
@@ -40,10 +42,11 @@ impl<'a> Recording<'a> {
         let waves = 0..case.wave_count();
         let mut run = Recording {
             observer: Observer::new(program, model, case, u64::MAX),
-            details: Vec::new(),
+            details: Vec::with_capacity(USUAL_STEPS),
             scalar_writes: waves.map(|_| [const { Vec::new() }; _]).collect(),
             eventful: Vec::new(),
         };
+        run.observer.history.reserve(USUAL_STEPS);
         let mut size = 0;
         while let Some(step) = run.observer.step() {
             size += 1 + step.flows.len();

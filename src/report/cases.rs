@@ -3,7 +3,7 @@
 //! The first line of a case has a digest of the rest. A file in which that fits is ours to replace
 //! or to put aside, and any other is the user's.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
@@ -33,6 +33,8 @@ pub struct Cases {
     /// A lone gfx12 handler needs no directory of its own.
     is_flat: bool,
     saved: HashSet<PathBuf>,
+    /// The copies of handlers that this run has made, by their folders.
+    copies: HashMap<PathBuf, Origin>,
     /// A report is printed even if its cases cannot be saved, so this waits for the end.
     error: Option<anyhow::Error>,
 }
@@ -53,6 +55,7 @@ impl Cases {
             top: below.map_or(root.to_owned(), |below| root.join(below)),
             is_flat: is_lone,
             saved: HashSet::new(),
+            copies: HashMap::new(),
             error: None,
         }
     }
@@ -100,7 +103,7 @@ impl Cases {
         Some(path)
     }
 
-    fn write(&self, directory: &Path, saved: &Saved) -> Result<PathBuf> {
+    fn write(&mut self, directory: &Path, saved: &Saved) -> Result<PathBuf> {
         let Saved {
             name,
             comment,
@@ -112,10 +115,10 @@ impl Cases {
         let is_builtin = matches!(handler.origin, Origin::Builtin { .. });
         let copies = case_file::Copies {
             first: (!is_builtin)
-                .then(|| keep(directory, handler))
+                .then(|| self.keep(directory, handler))
                 .transpose()?,
             second: (handler.second_level.as_ref())
-                .map(|second| keep(directory, second))
+                .map(|second| self.keep(directory, second))
                 .transpose()?,
         };
         let text = case_file::to_text(
@@ -128,6 +131,27 @@ impl Cases {
         let path = self.free_name(&directory.join(name), "toml");
         files::write(&path, (seal(text.as_bytes()) + &text).as_bytes())?;
         Ok(path)
+    }
+
+    /// Writes a copy of a handler below `directory`, and gives its origin as seen from there.
+    ///
+    /// The copy is the sources, so that a replay can show their lines, or else the words. Its folder is
+    /// named after what it holds, so no other handler's copy is lost.
+    fn keep(&mut self, directory: &Path, handler: &Handler) -> Result<Origin> {
+        let sources = sources(handler).unwrap_or_default();
+        let mut hash = Sha256::new_with_prefix(format::to_bytes(&handler.words));
+        sources.iter().for_each(|(_, text)| hash.update(text));
+        let folder = PathBuf::from(format!(
+            "handler-{}",
+            format::digest_text(&hash.finalize()[..6])
+        ));
+        let path = directory.join(&folder);
+        if let Some(origin) = self.copies.get(&path) {
+            return Ok(origin.clone());
+        }
+        let origin = copy(directory, &folder, handler, &sources)?;
+        self.copies.insert(path, origin.clone());
+        Ok(origin)
     }
 
     /// `STEM.EXTENSION`, or with a number in between if that is the user's or this run's.
@@ -210,21 +234,15 @@ fn is_unedited(path: &Path) -> bool {
     parts.is_some_and(|(first, rest)| first == seal(rest).as_bytes())
 }
 
-/// Writes a copy of a handler below `directory`, and gives its origin as seen from there.
-///
-/// The copy is the sources, so that a replay can show their lines, or else the words. Its folder is
-/// named after what it holds, so no other handler's copy is lost.
-fn keep(directory: &Path, handler: &Handler) -> Result<Origin> {
-    let sources = sources(handler).unwrap_or_default();
-    let mut hash = Sha256::new_with_prefix(format::to_bytes(&handler.words));
-    sources.iter().for_each(|(_, text)| hash.update(text));
-    let folder = PathBuf::from(format!(
-        "handler-{}",
-        format::digest_text(&hash.finalize()[..6])
-    ));
+fn copy(
+    directory: &Path,
+    folder: &Path,
+    handler: &Handler,
+    sources: &[(PathBuf, &str)],
+) -> Result<Origin> {
     // A file that is there is either the same or the user's.
     let write = |name: &Path, text: &str| {
-        let path = directory.join(&folder).join(name);
+        let path = directory.join(folder).join(name);
         if path.exists() {
             return Ok(());
         }

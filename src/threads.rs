@@ -1,13 +1,22 @@
 //! How many threads there is room for, and work on two of them.
 
-use std::sync::Mutex;
+use std::sync::{Barrier, Mutex};
 use std::thread;
 
 /// Does `other` on a second thread meanwhile, if there is room for one, and else afterwards.
 pub fn beside<A, B: Send>(own: impl FnOnce() -> A, other: impl Fn() -> B + Sync) -> (A, B) {
+    // A new thread can wait milliseconds for its parent's core. One that wakes is given an idle one.
+    let started = Barrier::new(2);
+    let work = || {
+        started.wait();
+        other()
+    };
     thread::scope(|scope| {
-        let start = || thread::Builder::new().spawn_scoped(scope, &other).ok();
+        let start = || thread::Builder::new().spawn_scoped(scope, work).ok();
         let second = (affordable(2) > 1).then(start).flatten();
+        if second.is_some() {
+            started.wait();
+        }
         let first = own();
         match second.map(|it| it.join()) {
             Some(Err(panic)) => std::panic::resume_unwind(panic),
@@ -51,8 +60,6 @@ fn address_space_bytes() -> Option<u64> {
 
 #[cfg(test)]
 mod tests {
-    use std::sync::Barrier;
-
     use super::*;
 
     #[test]

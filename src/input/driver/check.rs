@@ -7,7 +7,8 @@ use serde::Serialize;
 use super::chips::Chip;
 use super::finding::{Fault, Finding, Line, Subject, Unread};
 use super::setup::{
-    AREA_FIELD, BUFFER_SIZE, CHOOSE_HANDLER, Driver, PROBE, SIZE_AREA, SIZE_FIELD, STACK_FIELD,
+    AREA_FIELD, BUFFER_SIZE, CHOOSE_HANDLER, Driver, PROBE, REVISION_FIELD, SIZE_AREA, SIZE_FIELD,
+    STACK_FIELD,
 };
 use crate::input::array::ArrayName;
 use crate::input::format::c::{Place, Unit, Unreadable};
@@ -222,7 +223,9 @@ impl Reading {
                 .collect(),
         };
         self.note(Subject::Handler, None, driver.judge_tma());
-        let cores = match driver.cores() {
+        let names_revision =
+            |file: &Vec<u8>| memchr::memmem::find(file, REVISION_FIELD.as_bytes()).is_some();
+        let cores = match driver.cores(files.values().any(names_revision)) {
             Ok(cores) => cores,
             Err(error) => return self.note(Subject::Handler, None, Err(error)),
         };

@@ -17,6 +17,7 @@ pub const SIZE_FIELD: &str = "cwsr_isa_size";
 pub const AREA_FIELD: &str = "cwsr_size";
 pub const STACK_FIELD: &str = "ctl_stack_size";
 pub const BUFFER_SIZE: &str = "KFD_CWSR_TBA_TMA_SIZE";
+pub const REVISION_FIELD: &str = "rev_id";
 const VERSION_FIELD: &str = "gfx_target_version";
 const SUPPORT_FIELD: &str = "supports_cwsr";
 const ENABLED_FIELD: &str = "cwsr_enabled";
@@ -64,8 +65,9 @@ pub struct Driver<'u, 'a> {
 }
 
 impl<'a> Driver<'_, 'a> {
-    /// All that `cwsr` knows, and any others that the probe names.
-    pub fn cores(&self) -> Result<Vec<Core>, Unreadable> {
+    /// All that `cwsr` knows, and any others that the probe names. Each comes in two revisions if the
+    /// code can tell them apart.
+    pub fn cores(&self, reads_revision: bool) -> Result<Vec<Core>, Unreadable> {
         let known = |&([major, minor, step], asic_type, chip): &([u8; 3], &str, &str)| Core {
             version: u32::from_be_bytes([major, minor, step, 0]),
             asic_type: format!("CHIP_{asic_type}"),
@@ -86,6 +88,9 @@ impl<'a> Driver<'_, 'a> {
                     chip: None,
                 });
             }
+        }
+        if !reads_revision {
+            return Ok(cores);
         }
         let with_first_revision = |core: Core| {
             let first = Core {
@@ -292,7 +297,7 @@ fn start<'u, 'a>(unit: &'u Unit<'a>, core: &'a Core) -> Run<'u, 'a> {
     let mut run = Run::new(unit);
     run.set("ip_versions[GC_HWIP][0]", Value::Number(core.version));
     run.set("asic_type", Value::Name(&core.asic_type));
-    run.set("rev_id", Value::Number(core.revision));
+    run.set(REVISION_FIELD, Value::Number(core.revision));
     run
 }
 

@@ -1,9 +1,7 @@
 //! Holds `prove` to `verify` on the same mutants.
 
-use std::collections::HashSet;
-
 use anyhow::Result;
-use cwsr_emulator::{Effort, Model, Options, Program, Report, Site};
+use cwsr_emulator::{Depth, Effort, Model, Options, Program, judge, run_cases};
 use rayon::prelude::*;
 
 /// A mutant, and whether `verify` has caught it.
@@ -23,21 +21,38 @@ enum Fate {
 
 /// Lists the mutants on which the two differ, and counts each pair of outcomes.
 pub fn compare(handler: &Program, model: &Model, mutants: &[Mutant]) -> Result<()> {
-    let prove = |program: &Program, shard: &str| {
+    let options_for = |shard: &str| {
         let mut options = Options::default();
         (options.effort, options.dynamic) = (Effort::Trace, handler.serves_dynamic_vgprs());
         options.shard = shard.parse().map_err(anyhow::Error::msg)?;
-        anyhow::Ok(cwsr_emulator::prove(program, model, &options, &|_, _| {})?)
+        options.checks_changes = false;
+        anyhow::Ok(options)
     };
-    let known: HashSet<_> = signatures(&prove(handler, "1/1")?).collect();
-    let judge = |mutant: &Mutant| {
+    let before = run_cases(
+        handler,
+        model,
+        &options_for("1/1")?,
+        Depth::Prove,
+        &|_, _| {},
+    )?;
+    let fate_of = |mutant: &Mutant| {
         let (program, mut fate) = (Program::new(handler.target(), &mutant.words)?, Fate::Proved);
         // Most fall to the first few shapes.
         for shard in ["2/1000", "1/12", "1/1"] {
-            let report = prove(&program, shard)?;
-            if signatures(&report).any(|signature| !known.contains(&signature)) {
+            let options = options_for(shard)?;
+            let verdict = judge(
+                handler,
+                &before,
+                &program,
+                model,
+                &options,
+                Depth::Prove,
+                &|_, _| {},
+            )?;
+            if verdict.is_worse() {
                 return Ok(Fate::Refuted);
             }
+            let report = verdict.report;
             if report.unmodelled.is_some()
                 || report.proof.is_none_or(|proof| !proof.gaps.is_empty())
             {
@@ -48,7 +63,7 @@ pub fn compare(handler: &Program, model: &Model, mutants: &[Mutant]) -> Result<(
     };
     let fates = mutants
         .par_iter()
-        .map(judge)
+        .map(fate_of)
         .collect::<Result<Vec<Fate>>>()?;
     for (is_caught, fate, words) in [
         (true, Fate::Refuted, "caught by both"),
@@ -70,9 +85,4 @@ pub fn compare(handler: &Program, model: &Model, mutants: &[Mutant]) -> Result<(
         }
     }
     Ok(())
-}
-
-fn signatures(report: &Report) -> impl Iterator<Item = (String, Site)> {
-    let findings = report.failures.iter().map(|failure| &failure.finding);
-    findings.map(|finding| (finding.cause.clone(), finding.site))
 }

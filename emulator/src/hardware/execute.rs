@@ -99,8 +99,8 @@ impl Core<'_> {
         }
     }
 
-    /// Runs instructions up to the first that has none, and tells what that one needs. The loop is
-    /// kept apart from all that is rare, so that its state stays in registers.
+    /// Runs instructions up to the first that has no short cut, and tells what that one needs. The
+    /// loop is kept apart from all that is rare, so that its state stays in registers.
     #[inline(never)]
     fn take_short_cuts(&mut self, ops: &[Op], mut cursor: Cursor) -> (Cursor, Concern) {
         while let Some(op) = ops.get(cursor.pc)

@@ -37,6 +37,7 @@ mod wait_states;
 mod wave;
 
 pub(crate) use barriers::{Barriers, Completions};
+pub(crate) use core::Core;
 pub(crate) use environment::{Environment, Outside, SecondLevel};
 pub(crate) use execute::Pause;
 pub(crate) use hazards::Uses;

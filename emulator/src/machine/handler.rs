@@ -3,7 +3,7 @@
 use super::state::Machine;
 use crate::case::Path;
 use crate::fault::Abort;
-use crate::hardware::{Effect, Pause, PlainSignal, Recorder, barrier_id};
+use crate::hardware::{Core, Effect, Pause, PlainSignal, Recorder, barrier_id};
 use crate::program::op::{Kind, Message, Op, System};
 use crate::vocabulary::{BarrierId, Happening, Hwreg, Phase, Site};
 
@@ -73,6 +73,17 @@ impl<'a> Machine<'a> {
     }
 
     #[inline(always)]
+    fn core<'b>(&'b mut self, wave: usize, recorder: &'b mut Recorder) -> Core<'b> {
+        self.hardware.core(
+            wave,
+            &self.environment,
+            &self.inputs,
+            &mut self.observation,
+            recorder,
+        )
+    }
+
+    #[inline(always)]
     fn run_alone(
         &mut self,
         wave: usize,
@@ -80,13 +91,7 @@ impl<'a> Machine<'a> {
         undone: &mut Option<FalseSignal>,
         recorder: &mut Recorder,
     ) -> Result<Pause, Abort> {
-        let mut core = self.hardware.core(
-            wave,
-            &self.environment,
-            &self.inputs,
-            &mut self.observation,
-            recorder,
-        );
+        let mut core = self.core(wave, recorder);
         let mut pause = core.run(fuel);
         let Some(undone) = undone else {
             return pause;
@@ -146,13 +151,7 @@ impl<'a> Machine<'a> {
         self.visits[wave].probe = None;
         let site = self.hardware.waves[wave].pc;
         let completions = self.hardware.barriers.completions();
-        let mut core = self.hardware.core(
-            wave,
-            &self.environment,
-            &self.inputs,
-            &mut self.observation,
-            recorder,
-        );
+        let mut core = self.core(wave, recorder);
         let signal = core.plain_signal();
         let effect = core.run_system(op, system)?;
         if let Effect::Signalled { barrier, before } = effect

@@ -5,10 +5,11 @@ use std::ops::Range;
 use cwsr_isa::{Format, HardwareRegister, Instruction, Target, decode};
 use rustc_hash::FxHashMap;
 
-use super::hazards::{Hazard, MAX_INSTRUCTION_WORDS};
+use super::hazards::MAX_INSTRUCTION_WORDS;
 use super::op::{Condition, Kind, Op, Repeats, System, attention};
 use super::operand::Operands;
-use super::{control, flow, hazards, memory, repeats, scalar, uses, vector};
+use super::warnings::Hazard;
+use super::{control, flow, hazards, memory, repeats, scalar, uses, vector, warnings};
 use crate::family::{Family, TMA_OFFSET_BYTES, revisions, sort};
 use crate::vocabulary::{Assumption, MAX_PROGRAM_WORDS, Place, Site, Slot, Warning};
 
@@ -133,7 +134,7 @@ impl Program {
         }
         self.horizons.resize(image.end, 0..0);
         image.clone().for_each(|index| self.open_window(index));
-        hazards::mark_warnings(self.family, &mut self.ops, image.clone());
+        warnings::mark_warnings(self.family, &mut self.ops, image.clone());
         repeats::find(&mut self.ops, image);
         Ok(())
     }
@@ -355,7 +356,7 @@ impl Program {
     /// The rule behind a warning about a hazard at `site`, with its other instruction and its cure.
     pub fn hazard_at(&self, site: Site, warning: Warning) -> Option<Hazard> {
         let image = self.image_of(site);
-        hazards::explain(self.family, &self.ops, image, site.index(), warning)
+        warnings::explain(self.family, &self.ops, image, site.index(), warning)
     }
 
     /// The chip's own name for a place.

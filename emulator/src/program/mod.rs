@@ -17,8 +17,9 @@ mod uses;
 mod vector;
 mod vector_op;
 mod vector_table;
+mod warnings;
 
-pub use hazards::Hazard;
 pub(crate) use hazards::intruder_in_clause;
 pub use image::{Program, ProgramError};
 pub(crate) use meaning::{Meaning, OnRows};
+pub use warnings::Hazard;

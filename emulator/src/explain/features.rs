@@ -376,7 +376,7 @@ impl<'a> Features<'a> {
     }
 }
 
-fn is_register(pin: &Pin) -> bool {
+pub(super) fn is_register(pin: &Pin) -> bool {
     matches!(pin.name.target, PinTarget::Register(_))
 }
 

@@ -3,7 +3,7 @@
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 
-use super::features::{Feature, features};
+use super::features::{Feature, features, is_register};
 use super::wording::unknown_read;
 use crate::case::{Case, Hex, Pin, PinName, PinTarget};
 use crate::explore::Runner;
@@ -11,10 +11,12 @@ use crate::fault::{Item, Observation, UnknownRead};
 use crate::machine::Hostile;
 use crate::program::Program;
 use crate::trace::Observer;
-use crate::vocabulary::{Author, Happening, InputKind, Model};
+use crate::vocabulary::{Author, Happening, InputKind, Model, Site};
 
 /// Fresh schedules to try when a change to the waves has spoilt the old one.
 const SCHEDULES: u64 = 32;
+/// A fault that shows under so many schedules in a row is no race, and gets only one fresh one.
+const SCHEDULES_OF_NO_RACE: u64 = 3;
 /// Bounds the time for handlers that fail slowly. The case then stays larger.
 const MAX_INSTRUCTIONS: u64 = 20_000_000;
 /// Hardware registers are shrunk in a case with at most so many runs of a shader.
@@ -32,43 +34,84 @@ pub(crate) enum Scrutiny {
     Full,
 }
 
-pub(super) struct Shrinker<'a> {
-    runner: Runner<'a>,
+/// What a smaller case must have in common with the one that it comes from.
+pub(super) struct Likeness<'a> {
     /// Whether a case, with what it showed, still has the fault.
-    fails: &'a dyn Fn(&Case, &Observation) -> bool,
+    pub fails: &'a dyn Fn(&Case, &Observation) -> bool,
+    /// An instruction that must still run.
+    pub culprit: Option<Site>,
     /// Whether the fault of such a case has the same cause. That is slow to tell, and seldom
     /// depends on the schedule, so it is asked of one schedule only.
-    has_cause: &'a dyn Fn(&Case) -> bool,
+    pub has_cause: &'a dyn Fn(&Case) -> bool,
+    pub doubt: Doubt,
+}
+
+/// Of which failing cases the cause is asked.
+#[derive(Clone, Copy)]
+pub(super) enum Doubt {
+    None,
+    /// Those that run more or fewer instructions than the last one that had the cause.
+    OtherLength,
+    All,
+}
+
+pub(super) struct Shrinker<'a> {
+    runner: Runner<'a>,
+    likeness: Likeness<'a>,
+    /// How many fresh schedules a case gets.
+    schedules: u64,
+    /// The instructions of the last run.
+    length: u64,
+    /// Those of the last run that was alike.
+    accepted_length: Option<u64>,
 }
 
 impl<'a> Shrinker<'a> {
-    pub fn new(
-        program: &'a Program,
-        model: &'a Model,
-        fails: &'a dyn Fn(&Case, &Observation) -> bool,
-        has_cause: &'a dyn Fn(&Case) -> bool,
-    ) -> Self {
+    pub fn new(program: &'a Program, model: &'a Model, likeness: Likeness<'a>) -> Self {
         Shrinker {
-            runner: Runner::new(program, model),
-            fails,
-            has_cause,
+            runner: Runner::with_coverage(program, model),
+            likeness,
+            schedules: SCHEDULES,
+            length: 0,
+            accepted_length: None,
         }
     }
 
     pub fn shrink(&mut self, case: Case) -> Case {
-        let mut case = self.simplify(case);
-        if let Some(pinned) = self
-            .with_registers_pinned(&case)
-            .and_then(|it| self.failing(it))
-        {
-            case = self.simplify(pinned);
-        }
+        self.gauge_race(&case);
+        let case = self.simplify(case);
+        let case = self.simplify_registers(&case).unwrap_or(case);
         self.shorten_schedule(case)
+    }
+
+    fn gauge_race(&mut self, case: &Case) {
+        let mut schedules = 1..=SCHEDULES_OF_NO_RACE;
+        if case.wave_count() > 1 && schedules.all(|it| self.run(case, it).is_some()) {
+            self.schedules = 1;
+        }
+    }
+
+    /// The case with only those bits of its hardware registers set that the fault needs. `None`
+    /// if it needs none.
+    fn simplify_registers(&mut self, case: &Case) -> Option<Case> {
+        let pinned = self.with_registers_pinned(case)?;
+        let mut cleared = pinned.clone();
+        let scripts = cleared.preemptions.iter_mut();
+        let pins = scripts.flat_map(|script| &mut script.pins);
+        pins.filter(|pin| is_register(pin))
+            .for_each(|pin| pin.value = Hex(0));
+        let has_own_pins = case.preemptions.iter().any(|it| !it.pins.is_empty());
+        if !has_own_pins && self.is_valid(&cleared) && self.failing(cleared).is_some() {
+            return None;
+        }
+        let pinned = self.failing(pinned)?;
+        Some(self.simplify(pinned))
     }
 
     /// The conditions of a shrunk case without which it passes. `None` if it runs too slowly to tell.
     pub fn trigger(&mut self, case: &Case) -> Option<Vec<String>> {
-        let mut conditions = Vec::new();
+        self.gauge_race(case);
+let mut conditions = Vec::new();
         for feature in features(case, self.runner.program, self.runner.model) {
             if !feature.condition.is_empty()
                 && !conditions.contains(&feature.condition)
@@ -143,30 +186,64 @@ impl<'a> Shrinker<'a> {
     fn changed(&self, case: &Case, feature: &Feature) -> Option<Case> {
         let mut other = case.clone();
         (feature.change)(&mut other);
+        (other != *case && self.is_valid(&other)).then_some(other)
+    }
+
+    fn is_valid(&self, case: &Case) -> bool {
         let family = self.runner.program.family;
-        (other != *case && other.validate(family, self.runner.model).is_ok()).then_some(other)
+        case.validate(family, self.runner.model).is_ok()
     }
 
     /// The case with a schedule under which it fails, if its own or a few others are such.
     fn failing(&mut self, case: Case) -> Option<Case> {
-        let others = if case.wave_count() > 1 { SCHEDULES } else { 0 };
-        for seed in 0..=others {
-            if self.is_exhausted() {
-                break;
-            }
-            let mut random = ChaCha8Rng::seed_from_u64(seed);
-            let observation = match seed {
-                0 => self.runner.follow(&case),
-                _ => self
-                    .runner
-                    .run(&case, &mut Hostile::new(&mut random, case.wave_count())),
-            };
-            let scheduled = self.runner.scheduled(&case);
-            if (self.fails)(&scheduled, &observation) {
-                return (self.has_cause)(&scheduled).then_some(scheduled);
-            }
+        let others = if case.wave_count() > 1 { self.schedules } else { 0 };
+        let scheduled = (0..=others).find_map(|schedule| self.run(&case, schedule))?;
+        self.has_cause(&scheduled).then_some(scheduled)
+    }
+
+    /// The case with the turns that it took, if it fails. Schedule 0 is its own.
+    fn run(&mut self, case: &Case, schedule: u64) -> Option<Case> {
+        if self.is_exhausted() {
+            return None;
         }
-        None
+        let seen = self.observe(case, schedule);
+        Some(self.runner.scheduled(case)).filter(|it| self.fails(it, &seen))
+    }
+
+    fn observe(&mut self, case: &Case, schedule: u64) -> Observation {
+        let runner = &mut self.runner;
+        runner.recorder.clear_coverage();
+        let before = runner.recorder.counts.wave_instructions;
+        let seen = match schedule {
+            0 => runner.follow(case),
+            _ => {
+                let mut random = ChaCha8Rng::seed_from_u64(schedule);
+                runner.run(case, &mut Hostile::new(&mut random, case.wave_count()))
+            }
+        };
+        self.length = runner.recorder.counts.wave_instructions - before;
+        seen
+    }
+
+    /// `case` has just run.
+    fn fails(&self, case: &Case, seen: &Observation) -> bool {
+        let coverage = &self.runner.recorder.coverage;
+        let Likeness { fails, culprit, .. } = self.likeness;
+        culprit.is_none_or(|it| coverage.has_run(it)) && fails(case, seen)
+    }
+
+    /// `case` has just run, and failed.
+    fn has_cause(&mut self, case: &Case) -> bool {
+        let is_doubted = match self.likeness.doubt {
+            Doubt::None => false,
+            Doubt::OtherLength => self.accepted_length != Some(self.length),
+            Doubt::All => true,
+        };
+        if is_doubted && !(self.likeness.has_cause)(case) {
+            return false;
+        }
+        self.accepted_length = Some(self.length);
+        true
     }
 
     /// The case with the hardware registers that its seed gives spelled out, to be shrunk bit by bit.
@@ -208,10 +285,7 @@ impl<'a> Shrinker<'a> {
                 script.pins.push(pin);
             }
         }
-        pinned
-            .validate(family, self.runner.model)
-            .ok()
-            .map(|()| pinned)
+        self.is_valid(&pinned).then_some(pinned)
     }
 
     /// Cuts the schedule where the default order does just as well.
@@ -221,8 +295,8 @@ impl<'a> Shrinker<'a> {
         while length < case.schedule.0.len() {
             let mut shorter = case.clone();
             shorter.schedule.0.truncate(length);
-            let observation = self.runner.follow(&shorter);
-            match (self.fails)(&shorter, &observation) && (self.has_cause)(&shorter) {
+            let seen = self.observe(&shorter, 0);
+            match self.fails(&shorter, &seen) && self.has_cause(&shorter) {
                 true => case = shorter,
                 false => too_short = Some(length),
             }

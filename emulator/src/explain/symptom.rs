@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::mem::{Discriminant, discriminant};
 
-use super::shrink::{Keeps, Scrutiny, Shrinker};
+use super::shrink::{Doubt, Keeps, Likeness, Scrutiny, Shrinker};
 use super::slice::{Reason, Slice};
 use crate::case::Case;
 use crate::fault::{Fault, Item, Observation};
@@ -135,23 +135,33 @@ impl Symptom {
                 && keeps(case, item, Scrutiny::Brief)
         };
         // Tracing is slow, and a symptom seldom has two causes.
-        let shrunk = [false, true].into_iter().find_map(|traces| {
-            let has_cause = |case: &Case| !traces || can_trace() && same_in(case).is_some();
-            let case = Shrinker::new(program, model, &fails, &has_cause).shrink(self.case.clone());
-            same_in(&case)
+        let doubts = [Doubt::None, Doubt::OtherLength, Doubt::All];
+        let shrunk = doubts.into_iter().find_map(|doubt| {
+            let likeness = Likeness {
+                fails: &fails,
+                culprit: self.identity().site.filter(|_| self.reason.is_some()),
+                has_cause: &|case| can_trace() && same_in(case).is_some(),
+                doubt,
+            };
+            same_in(&Shrinker::new(program, model, likeness).shrink(self.case.clone()))
         });
         let Some(shrunk) = shrunk.filter(|it| keeps(&it.case, item, Scrutiny::Full)) else {
             return self.clone();
         };
 
         // A condition is not needed if the same mistake is made without it, wherever that is.
-        let fails = |_: &Case, seen: &Observation| seen.has(item);
+        
         let is_same_mistake = |case: &Case| {
             let mut alike = self.alike(program, model, case, &traced).into_iter();
             alike.any(|it| it.has_reason_of(&shrunk))
         };
-        let has_cause = |case: &Case| !can_trace() || is_same_mistake(case);
-        let trigger = Shrinker::new(program, model, &fails, &has_cause).trigger(&shrunk.case);
+        let likeness = Likeness {
+            fails: &|_, seen| seen.has(item),
+            culprit: None,
+            has_cause: &|case| !can_trace() || is_same_mistake(case),
+            doubt: Doubt::All,
+        };
+        let trigger = Shrinker::new(program, model, likeness).trigger(&shrunk.case);
         Symptom { trigger, ..shrunk }
     }
 }

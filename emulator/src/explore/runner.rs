@@ -22,10 +22,18 @@ pub(crate) struct Runner<'a> {
 
 impl<'a> Runner<'a> {
     pub fn new(program: &'a Program, model: &'a Model) -> Self {
+        Runner::with_recorder(program, model, Recorder::without_coverage(program))
+    }
+
+    pub fn with_coverage(program: &'a Program, model: &'a Model) -> Self {
+        Runner::with_recorder(program, model, Recorder::new(program))
+    }
+
+    fn with_recorder(program: &'a Program, model: &'a Model, recorder: Recorder) -> Self {
         Runner {
             program,
             model,
-            recorder: Recorder::without_coverage(program),
+            recorder,
             turns: Vec::new(),
             missed_events: Vec::new(),
             flag_accesses: [0; 2],
@@ -34,12 +42,7 @@ impl<'a> Runner<'a> {
         }
     }
 
-    pub fn with_coverage(program: &'a Program, model: &'a Model) -> Self {
-        Runner {
-            recorder: Recorder::new(program),
-            ..Runner::new(program, model)
-        }
-    }
+    
 
     pub fn run(&mut self, case: &Case, scheduler: &mut impl Scheduler) -> Observation {
         let mut machine = Machine::new(self.program, self.model, case, &mut self.buffers);

@@ -89,13 +89,17 @@ impl Checker<'_> {
         Ok(false)
     }
 
-    /// Notes that the wave has given its last false signal so many more times. Returns how many
-    /// more it can give before the one that ends the run.
-    pub fn repeated_false_signal(&mut self, barrier: BarrierId, times: u32) -> u32 {
-        self.false_signals_to(barrier).map_or(0, |known| {
+    /// Notes that the wave has given its last false signal so many more times.
+    pub fn repeated_false_signal(&mut self, barrier: BarrierId, times: u32) {
+        if let Some(known) = self.false_signals_to(barrier) {
             known.excess += times;
-            MAX_FALSE_SIGNALS - 1 - known.excess
-        })
+        }
+    }
+
+    /// How many more it can give before the one that ends the run.
+    pub fn false_signals_left(&mut self, barrier: BarrierId) -> u32 {
+        self.false_signals_to(barrier)
+            .map_or(0, |known| MAX_FALSE_SIGNALS - 1 - known.excess)
     }
 
     fn false_signals_to(&mut self, barrier: BarrierId) -> Option<&mut FalseSignals> {

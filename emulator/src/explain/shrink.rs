@@ -111,7 +111,7 @@ impl<'a> Shrinker<'a> {
     /// The conditions of a shrunk case without which it passes. `None` if it runs too slowly to tell.
     pub fn trigger(&mut self, case: &Case) -> Option<Vec<String>> {
         self.gauge_race(case);
-let mut conditions = Vec::new();
+        let mut conditions = Vec::new();
         for feature in features(case, self.runner.program, self.runner.model) {
             if !feature.condition.is_empty()
                 && !conditions.contains(&feature.condition)
@@ -196,7 +196,11 @@ let mut conditions = Vec::new();
 
     /// The case with a schedule under which it fails, if its own or a few others are such.
     fn failing(&mut self, case: Case) -> Option<Case> {
-        let others = if case.wave_count() > 1 { self.schedules } else { 0 };
+        let others = if case.wave_count() > 1 {
+            self.schedules
+        } else {
+            0
+        };
         let scheduled = (0..=others).find_map(|schedule| self.run(&case, schedule))?;
         self.has_cause(&scheduled).then_some(scheduled)
     }

@@ -150,7 +150,7 @@ impl Symptom {
         };
 
         // A condition is not needed if the same mistake is made without it, wherever that is.
-        
+
         let is_same_mistake = |case: &Case| {
             let mut alike = self.alike(program, model, case, &traced).into_iter();
             alike.any(|it| it.has_reason_of(&shrunk))

@@ -42,8 +42,6 @@ impl<'a> Runner<'a> {
         }
     }
 
-    
-
     pub fn run(&mut self, case: &Case, scheduler: &mut impl Scheduler) -> Observation {
         let mut machine = Machine::new(self.program, self.model, case, &mut self.buffers);
         scheduler.drive(&mut machine, &mut self.recorder, &mut self.turns);

@@ -3,15 +3,15 @@
 use super::core::Core;
 use super::short_cuts::M0;
 use crate::family::ReplayRule;
-use crate::program::op::{Kind, Op, Position, System, attention};
+use crate::program::op::{Kind, Op, Position, attention};
 use crate::value::{Term, Value};
-use crate::vocabulary::Hwreg;
+use crate::vocabulary::{Hwreg, Site};
 
 /// What an instruction needs beside its own work.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Concern {
+pub(super) enum Need {
     None,
-    /// It has no effect.
+    /// It has no effect, or none that lasts.
     Skipped,
     /// It must be run with [care](Core::is_careful).
     Care,
@@ -28,6 +28,7 @@ impl Core<'_> {
             | attention::beyond(wave.allocation.sgprs)
             | when(wave.has_vector_exception, attention::VECTORS)
             | when(wave.counters.scalars_in_flight != 0, attention::IN_FLIGHT)
+            | when(wave.trail.is_at_trap_barrier, attention::AT_TRAP_BARRIER)
             | when(self.is_watched(), attention::EVERYTHING)
             | when(!wave.recent.is_empty(), attention::EVERYTHING);
         // Undefined banks and modes count as zero.
@@ -69,36 +70,39 @@ impl Core<'_> {
     }
 
     #[inline(always)]
-    pub(super) fn concern(&mut self, op: &Op) -> Concern {
+    pub(super) fn need(&mut self, op: &Op, site: Site) -> Need {
         match op.attention & self.attention {
-            0 => Concern::None,
+            0 => Need::None,
             _ => {
                 std::hint::cold_path();
-                self.look_closer(op)
+                self.look_closer(op, site)
             }
         }
     }
 
     #[inline(never)]
-    fn look_closer(&mut self, op: &Op) -> Concern {
+    fn look_closer(&mut self, op: &Op, site: Site) -> Need {
         let bits = op.attention & self.attention;
         if bits & attention::SKIPPED != 0 {
             let is_counted =
                 bits & (attention::EVERYTHING | attention::VECTORS) != 0 || op.window != 0;
             return if is_counted {
-                Concern::Care
+                Need::Care
             } else {
-                Concern::Skipped
+                Need::Skipped
             };
         }
-        if self.is_shared(op) {
-            return Concern::Shared;
+        if bits & (attention::SHARED | attention::AT_TRAP_BARRIER) != 0 {
+            return match self.repeats_undone_signal(op, site) {
+                true => Need::Skipped,
+                false => Need::Shared,
+            };
         }
         let in_flight = self.wave.counters.scalars_in_flight;
         if in_flight == 0 {
             self.attention &= !attention::IN_FLIGHT;
         }
-        let mut harmless = attention::SHARED | attention::IN_FLIGHT;
+        let mut harmless = attention::IN_FLIGHT;
         let m0 = self.wave.scalars.plain_word(&M0);
         if m0.is_some_and(|m0| m0 >> Position::Destination.index_bit() & 1 == 0) {
             harmless |= attention::INDEXED;
@@ -108,28 +112,6 @@ impl Core<'_> {
             harmless |= attention::ALIASED;
         }
         let needs_care = bits & !harmless != 0 || (op.reads | op.writes) & in_flight != 0;
-        if needs_care {
-            Concern::Care
-        } else {
-            Concern::None
-        }
-    }
-
-    /// Whether an instruction can concern somebody else, and so must go by way of the machine.
-    #[inline(always)]
-    fn is_shared(&self, op: &Op) -> bool {
-        match &op.kind {
-            Kind::System(System::GetRegister { field, .. } | System::SetRegister { field, .. }) => {
-                match field.register {
-                    Hwreg::Flags => true,
-                    Hwreg::State => self.family.has_split_barriers(),
-                    // Its trap barrier bits cannot change without this wave's signal.
-                    Hwreg::Status => self.wave.trail.is_at_trap_barrier,
-                    _ => false,
-                }
-            }
-            Kind::System(System::Sleep | System::SetBanks(_)) => false,
-            kind => matches!(kind, Kind::System(_)),
-        }
+        if needs_care { Need::Care } else { Need::None }
     }
 }

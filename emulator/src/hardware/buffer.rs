@@ -2,7 +2,7 @@
 
 use super::scalars::Scalars;
 use crate::family::Descriptor;
-use crate::value::{Number, Value};
+use crate::value::Value;
 use crate::vocabulary::{Slot, low_bits};
 
 #[derive(Clone, Copy, Debug)]
@@ -62,18 +62,6 @@ impl KnownBuffer {
     pub fn forget(&mut self) {
         self.bits[0] = Self::NONE.bits[0];
         self.details[0] = Self::NONE.details[0];
-    }
-
-    /// Takes in a new low word of the base, if nothing else is new and the base is plain.
-    #[inline(always)]
-    pub fn follow_base(&mut self, scalars: &Scalars, first: Slot) -> Option<()> {
-        let low = scalars
-            .plain_quad(first)
-            .filter(|bits| bits[1..] == self.bits[1..])?[0];
-        (self.details == [0; 4]).then_some(())?;
-        self.bits[0] = low;
-        self.buffer.base = Value::from(low).join(self.buffer.base.high());
-        Some(())
     }
 
     #[inline(always)]

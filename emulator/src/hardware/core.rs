@@ -10,6 +10,7 @@ use super::environment::{Environment, Outside};
 use super::memory::{Area, Lds};
 use super::pool::Pool;
 use super::recorder::Recorder;
+use super::shared::UndoneSignal;
 use super::view::View;
 use super::wave::Wave;
 use crate::family::{Allocation, Family, Sgprs};
@@ -45,6 +46,8 @@ pub(crate) struct Core<'a> {
     pub(super) decided_banks: [bool; 4],
     /// A base whose distance from an area a domain has been told.
     pub(super) known_base: Option<(Value, Area)>,
+    /// Its repeats need not go by way of the machine.
+    pub undone: Option<UndoneSignal>,
 }
 
 /// A VGPR that the wave holds.

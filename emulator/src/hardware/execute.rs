@@ -1,9 +1,9 @@
 //! The loop that runs one wave.
 //!
 //! Most instructions need nothing but their own work, and take a short cut. The others run in full,
-//! with [`Core::is_careful`] set if their [`Concern`] asks for it.
+//! with [`Core::is_careful`] set if their [`Need`] asks for it.
 
-use super::attention::Concern;
+use super::attention::Need;
 use super::core::Core;
 use super::hazards::Uses;
 use super::recorder::Mark;
@@ -50,12 +50,6 @@ impl Core<'_> {
     #[inline(always)]
     pub fn run(&mut self, fuel: &mut u32) -> Result<Pause, Abort> {
         self.renew_attention();
-        self.run_on(fuel)
-    }
-
-    /// The same after a pause in which nothing but the PC has changed.
-    #[inline(always)]
-    pub fn run_on(&mut self, fuel: &mut u32) -> Result<Pause, Abort> {
         let program = self.environment.program;
         let ops = &program.ops[..program.image_of(self.wave.pc).end];
         let mut cursor = Cursor {
@@ -76,20 +70,20 @@ impl Core<'_> {
     #[inline(always)]
     fn run_to_pause(&mut self, ops: &[Op], cursor: &mut Cursor) -> Result<Pause, Abort> {
         loop {
-            let concern;
-            (*cursor, concern) = self.take_short_cuts(ops, *cursor);
+            let need;
+            (*cursor, need) = self.take_short_cuts(ops, *cursor);
             let Some(op) = ops.get(cursor.pc) else {
                 return Err(self.left_the_image());
             };
             if cursor.fuel == 0 {
                 return Ok(Pause::OutOfFuel);
             }
-            if concern == Concern::Shared {
+            if need == Need::Shared {
                 return Ok(Pause::System);
             }
             self.site = cursor.site();
             cursor.advance(op, 1);
-            if let Some(target) = self.execute(op, concern == Concern::Care)? {
+            if let Some(target) = self.execute(op, need == Need::Care)? {
                 self.go_to(ops, cursor, target);
                 if self.ends_round_of_poll(target) {
                     self.end_round_of_poll();
@@ -102,25 +96,25 @@ impl Core<'_> {
     /// Runs instructions up to the first that has no short cut, and tells what that one needs. The
     /// loop is kept apart from all that is rare, so that its state stays in registers.
     #[inline(never)]
-    fn take_short_cuts(&mut self, ops: &[Op], mut cursor: Cursor) -> (Cursor, Concern) {
+    fn take_short_cuts(&mut self, ops: &[Op], mut cursor: Cursor) -> (Cursor, Need) {
         while let Some(op) = ops.get(cursor.pc)
             && cursor.fuel != 0
         {
-            match self.concern(op) {
-                Concern::None => {}
-                Concern::Skipped => {
+            match self.need(op, cursor.site()) {
+                Need::None => {}
+                Need::Skipped => {
                     self.site = cursor.site();
                     cursor.advance(op, 1);
                     continue;
                 }
-                concern => return (cursor, concern),
+                need => return (cursor, need),
             }
             self.site = cursor.site();
             if self.take_short_cut(ops, &mut cursor, op).is_none() {
                 break;
             }
         }
-        (cursor, Concern::None)
+        (cursor, Need::None)
     }
 
     /// Each common kind has one, which does nothing unless all is plain and in order.
@@ -170,8 +164,10 @@ impl Core<'_> {
             } => self.plain_write_lane(*destination, source, lane)?,
             Kind::ScalarAccess(access) => self.plain_scalar_access(access)?,
             Kind::System(System::GetRegister { destination, field }) => {
-                self.get_register(*destination, *field)
+                self.plain_get_register(*destination, *field)
             }
+            Kind::System(System::Sleep) => self.sleep(op),
+            Kind::WaitAlu(fields) => self.wave.expert_hazards.wait(*fields),
             _ => return None,
         }
         cursor.advance(op, 1);

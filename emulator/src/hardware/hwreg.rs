@@ -4,7 +4,7 @@ use super::core::Core;
 use crate::fault::{Abort, Decision, HardwareFault, Role};
 use crate::program::op::{Destination, SetForm, Source};
 use crate::value::{Number, Value};
-use crate::vocabulary::{Bits, Hwreg, Place, Slot, Unknown};
+use crate::vocabulary::{Bits, Hwreg, Place, Site, Slot, Unknown};
 
 impl Core<'_> {
     fn register_place(&self, register: Hwreg) -> Place {
@@ -21,6 +21,18 @@ impl Core<'_> {
         let now = self.wave.clock + step;
         self.wave.clock = now.less(step).select(Value::of(u64::MAX), now);
         self.wave.clock
+    }
+
+    /// The [short cut](super::short_cuts), which can always be taken.
+    #[inline(never)]
+    pub(super) fn plain_get_register(&mut self, destination: Slot, field: Bits) {
+        match self.view().launch_bits(field) {
+            Some(word) if self.unsettled_write(Hwreg::State).is_none() => {
+                let value = Value::from(word >> field.shift());
+                self.wave.scalars.set(destination, value);
+            }
+            _ => self.get_register(destination, field),
+        }
     }
 
     #[inline(never)]
@@ -181,12 +193,16 @@ impl Core<'_> {
         }
     }
 
+    /// The instruction before this one, if it writes `register` too late for this one to see.
+    #[inline(always)]
+    fn unsettled_write(&self, register: Hwreg) -> Option<Site> {
+        let (_, write) = self.wave.unsettled_write.filter(|it| it.0 == register)?;
+        let size_words = self.environment.program.ops[write.index()].size_words;
+        (write.0 + size_words == self.site.0).then_some(write)
+    }
+
     fn require_settled(&mut self, register: Hwreg) {
-        let ops = &self.environment.program.ops;
-        if let Some((written, write)) = self.wave.unsettled_write
-            && written == register
-            && write.0 + ops[write.index()].size_words == self.site.0
-        {
+        if let Some(write) = self.unsettled_write(register) {
             let name = self.family.registers[register].name;
             self.report_after(
                 HardwareFault::UnsettledRegister(name),

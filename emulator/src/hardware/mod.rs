@@ -46,7 +46,7 @@ pub(crate) use pool::Pool;
 pub(crate) use recorder::Recorder;
 pub use recorder::{Counts, Coverage, Gap};
 pub(crate) use scalars::Scalars;
-pub(crate) use shared::PlainSignal;
+pub(crate) use shared::UndoneSignal;
 pub(crate) use snapshot::Snapshot;
 pub(crate) use state::Hardware;
 pub(crate) use system::{Effect, IDENTIFIER, barrier_id};

@@ -1,12 +1,33 @@
-//! The [short cut](super::short_cuts) for accesses that move whole registers.
+//! The [short cut](super::short_cuts) for accesses whose lanes lie side by side.
 
 use super::address::{LaneNumbers, Steps};
 use super::core::Core;
 use super::memory::{Area, LDS_LIMIT_MASK};
 use super::short_cuts::{M0, require};
-use crate::program::op::{Access, AccessForm, Addressing, Direction, Op, Repeats, Vgpr};
-use crate::value::{ROW_WORDS, Transposition, Value};
-use crate::vocabulary::{Site, Warning};
+use crate::program::op::{Access, AccessForm, Addressing, Direction, Op, Repeats, Source, Vgpr};
+use crate::value::{Transposition, Value};
+use crate::vocabulary::{Site, Slot, Warning, low_bits};
+
+/// The lanes and the instructions that one short cut runs.
+#[derive(Clone, Copy)]
+struct Extent {
+    /// They start with lane 0. Only a single dword can have fewer than all.
+    lanes: u32,
+    repeats: Repeats,
+    /// From one repeat to the next.
+    size_words: u32,
+}
+
+impl Extent {
+    #[inline(always)]
+    fn whole(core: &Core) -> Extent {
+        Extent {
+            lanes: core.wave.size(),
+            repeats: Repeats::ONCE,
+            size_words: 0,
+        }
+    }
+}
 
 impl Core<'_> {
     #[inline(always)]
@@ -17,7 +38,10 @@ impl Core<'_> {
                 #[inline(never)]
                 fn run(core: &mut Core, access: &Access) -> Option<()> {
                     $(require(access.addressing.is_lds() == $is_lds && core.wave.size() == $lanes)?;)?
-                    core.move_rows(access, AccessForm::$form, Repeats::ONCE, 0)
+                    match core.full_rows() {
+                        Some(_) => core.move_rows(access, AccessForm::$form, Extent::whole(core)),
+                        None => core.plain_partial_access(access),
+                    }
                 }
                 run(self, access)
             }};
@@ -44,42 +68,68 @@ impl Core<'_> {
         }
     }
 
+    /// Runs an access of one dword for which only the first few lanes are active.
+    #[inline(never)]
+    fn plain_partial_access(&mut self, access: &Access) -> Option<()> {
+        let exec = Source::register(Slot::EXEC, self.wave.size() == 64);
+        let exec = self.wave.scalars.plain_pair(&exec)?;
+        let lanes = exec.trailing_ones();
+        require(lanes != 0 && exec == low_bits(lanes))?;
+        let extent = Extent {
+            lanes,
+            ..Extent::whole(self)
+        };
+        match access.form {
+            AccessForm::Load => self.move_rows(access, AccessForm::Load, extent),
+            AccessForm::Store => self.move_rows(access, AccessForm::Store, extent),
+            _ => None,
+        }
+    }
+
     /// Runs an access and its repeats.
     #[inline(never)]
     pub(super) fn plain_accesses(&mut self, access: &Access, op: &Op) -> Option<()> {
         require(u32::from(op.repeats.offset_step) == 4 * self.wave.size())?;
         // The first must not spoil the operands of the others.
         require(!self.wave.launch.allows_replay || op.reads & self.xnack_mask_bits() == 0)?;
+        self.full_rows()?;
+        let extent = Extent {
+            repeats: op.repeats,
+            size_words: op.size_words,
+            ..Extent::whole(self)
+        };
         match access.form {
-            AccessForm::Load => self.move_rows(access, AccessForm::Load, op.repeats, op.size_words),
-            AccessForm::Store => {
-                self.move_rows(access, AccessForm::Store, op.repeats, op.size_words)
-            }
-            _ => self.move_rows(access, AccessForm::LoadToLds, op.repeats, op.size_words),
+            AccessForm::Load => self.move_rows(access, AccessForm::Load, extent),
+            AccessForm::Store => self.move_rows(access, AccessForm::Store, extent),
+            _ => self.move_rows(access, AccessForm::LoadToLds, extent),
         }
     }
 
     #[inline(always)]
-    fn idle_steps(&self, vgpr: Vgpr, is_signed: bool) -> Option<Steps> {
+    fn idle_steps(&self, vgpr: Vgpr, lanes: u32, is_signed: bool) -> Option<Steps> {
         let first_word = self.idle_vgprs(self.in_bank(vgpr), 1)?;
-        Steps::of(&self.wave.vectors, first_word, self.wave.size(), is_signed)
+        Steps::of(&self.wave.vectors, first_word, lanes, is_signed)
     }
 
     /// The base in this run and the position of lane 0, if lanes of `lane_bytes` are side by side.
     /// Only the base may have a term. No dword's offset is more than `reach_bytes` beyond the first.
     #[inline(always)]
     fn row_address(
-        &self,
+        &mut self,
         addressing: &Addressing,
+        lanes: u32,
         offset_bytes: i32,
         lane_bytes: i32,
         reach_bytes: i32,
     ) -> Option<[u64; 2]> {
+        if let Addressing::Buffer { descriptor, .. } = *addressing {
+            self.learn_plain_buffer(descriptor)?;
+        }
         let scalars = &self.wave.scalars;
         // Given in each arm, so that the mode is known there.
         macro_rules! at {
             ($base:expr, $offsets:expr, $scalar:expr) => {{
-                let lanes = self.wave.size();
+                let wave_size = self.wave.size();
                 let numbers = LaneNumbers {
                     first: 0,
                     count: lanes,
@@ -90,7 +140,7 @@ impl Core<'_> {
                 let buffer = &self.recorder.known_buffer.buffer;
                 // If a lane's last dword is in range, so are those before it.
                 let last = offset_bytes + reach_bytes;
-                let found = numbers.positions(addressing, buffer, lanes, $scalar, last, 4)?;
+                let found = numbers.positions(addressing, buffer, wave_size, $scalar, last, 4)?;
                 require(found.step_bytes == lane_bytes.into())?;
                 Some([$base, found.first.wrapping_sub(reach_bytes as u64)])
             }};
@@ -98,11 +148,11 @@ impl Core<'_> {
         match *addressing {
             Addressing::GlobalByLane { base } => at!(scalars.pair_sample(base)?, Steps::ZERO, 0),
             Addressing::Global { base, vgpr } => {
-                let offsets = self.idle_steps(vgpr, self.has_signed_offsets(addressing))?;
+                let offsets = self.idle_steps(vgpr, lanes, self.has_signed_offsets(addressing))?;
                 let base = match base {
                     Some(base) => scalars.pair_sample(base)?,
                     None => {
-                        let high = self.idle_steps(vgpr.plus(1), false)?;
+                        let high = self.idle_steps(vgpr.plus(1), lanes, false)?;
                         require(high.step == 0 && !self.environment.is_followed)?;
                         (high.first as u64) << 32
                     }
@@ -110,7 +160,7 @@ impl Core<'_> {
                 at!(base, offsets, 0)
             }
             Addressing::LdsByLane => at!(0, Steps::ZERO, scalars.plain_word(&M0)? & self.m0_mask()),
-            Addressing::Lds { vgpr } => at!(0, self.idle_steps(vgpr, false)?, 0),
+            Addressing::Lds { vgpr } => at!(0, self.idle_steps(vgpr, lanes, false)?, 0),
             Addressing::Scratch {
                 ref offset,
                 vgpr: None,
@@ -119,14 +169,13 @@ impl Core<'_> {
                 at!(base, Steps::ZERO, scalars.plain_word(offset)?)
             }
             Addressing::Buffer {
-                descriptor,
                 ref offset,
                 index: None,
                 vgpr,
+                ..
             } => {
-                require(self.recorder.known_buffer.is_in(scalars, descriptor))?;
                 let offsets = match vgpr {
-                    Some(vgpr) => self.idle_steps(vgpr, false)?,
+                    Some(vgpr) => self.idle_steps(vgpr, lanes, false)?,
                     None => Steps::ZERO,
                 };
                 let base = self.recorder.known_buffer.buffer.base.sample();
@@ -136,17 +185,15 @@ impl Core<'_> {
         }
     }
 
-    /// Copies whole registers, or rows into LDS, from or to as many rows of memory. Repeats are
-    /// `size_words` apart.
+    /// Copies registers, or rows into LDS, from or to as many rows of memory.
     #[inline(always)]
-    fn move_rows(
-        &mut self,
-        access: &Access,
-        form: AccessForm,
-        repeats: Repeats,
-        size_words: u32,
-    ) -> Option<()> {
+    fn move_rows(&mut self, access: &Access, form: AccessForm, extent: Extent) -> Option<()> {
         use AccessForm::*;
+        let Extent {
+            lanes,
+            repeats,
+            size_words,
+        } = extent;
         let direction = match form {
             Store | StoreRows | StoreLanes => &Direction::Store,
             LoadToLds => &Direction::LoadToLds,
@@ -161,9 +208,8 @@ impl Core<'_> {
         let has_vgprs = !matches!(direction, Direction::LoadToLds);
         let (vgpr, offset_bytes) = access.data[0];
         let register = self.in_bank(vgpr);
-        let rows = self.full_rows()?;
         let registers = dwords * u32::from(repeats.count);
-        let words = rows * ROW_WORDS * registers as usize;
+        let words = (lanes * registers) as usize;
         let bytes = 4 * words as u32;
         let other = if has_vgprs {
             self.idle_vgprs(register, registers)?
@@ -178,8 +224,13 @@ impl Core<'_> {
         let lane_bytes = if is_transposed { 4 * dwords as i32 } else { 4 };
         let reach_bytes =
             lane_bytes - 4 + i32::from(repeats.offset_step) * i32::from(repeats.count - 1);
-        let [base, position] =
-            self.row_address(&access.addressing, offset_bytes, lane_bytes, reach_bytes)?;
+        let [base, position] = self.row_address(
+            &access.addressing,
+            lanes,
+            offset_bytes,
+            lane_bytes,
+            reach_bytes,
+        )?;
         let (area, start) = self.area_at(is_lds, base.wrapping_add(position), bytes)?;
         require(start % 4 == 0)?;
         if is_lds {

@@ -34,7 +34,7 @@ impl Core<'_> {
     #[inline(never)]
     pub(super) fn scalar_access(&mut self, access: &ScalarAccess) -> Result<(), Abort> {
         let (address, inside) = self.scalar_address(access)?;
-        // It may have lacked only its descriptor.
+        // It may have lacked only its descriptor, where a domain follows the run.
         if !self.is_careful && self.plain_scalar_access(access).is_some() {
             return Ok(());
         }
@@ -110,19 +110,15 @@ impl Core<'_> {
         let offset =
             self.scalar_offset(access, scalars.plain_word(&access.register_offset)?, !3)?;
         let bytes = 4 * u32::from(access.dwords);
-        let record = &self.wave.memory.record;
         let base = if access.is_buffer {
-            let known = &mut self.recorder.known_buffer;
-            if !known.is_in(scalars, access.base) {
-                // Only a descriptor for the record has had its memory type checked.
-                record.offset_of(known.buffer.base.sample(), 1)?;
-                known.follow_base(scalars, access.base)?;
-            }
-            require(offset + u64::from(bytes) <= known.buffer.size_bytes)?;
-            known.buffer.base.sample()
+            self.learn_plain_buffer(access.base)?;
+            let buffer = &self.recorder.known_buffer.buffer;
+            require(offset + u64::from(bytes) <= buffer.size_bytes)?;
+            buffer.base.sample()
         } else {
             scalars.pair_sample(access.base)?
         };
+        let record = &self.wave.memory.record;
         let start = record.offset_of((base & !3).wrapping_add(offset), bytes)?;
         if self.environment.is_followed {
             self.decide_scalar_base(access, offset);

@@ -14,8 +14,14 @@ use crate::vocabulary::Site;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct PlainSignal {
     site: Site,
-    next: Site,
     operand: u32,
+}
+
+/// A signal that the machine has undone, and would undo again so many times.
+#[derive(Clone, Copy)]
+pub(crate) struct UndoneSignal {
+    pub signal: PlainSignal,
+    pub repeats_left: u32,
 }
 
 impl Core<'_> {
@@ -56,12 +62,11 @@ impl Core<'_> {
         }
     }
 
-    /// All that the barrier signal at the PC depends on beside the barrier, if the signal has no
-    /// effect on its own wave and nobody looks on.
+    /// All that a barrier signal depends on beside the barrier, if it has no effect on its own
+    /// wave and nobody looks on.
     #[inline(always)]
-    pub fn plain_signal(&self) -> Option<PlainSignal> {
+    pub fn plain_signal(&self, op: &Op, site: Site) -> Option<PlainSignal> {
         let wave = &*self.wave;
-        let op = self.environment.program.ops.get(wave.pc.index())?;
         let Kind::System(System::Signal {
             ref barrier,
             tells_if_first: false,
@@ -73,15 +78,22 @@ impl Core<'_> {
         require(wave.counters.scalars_in_flight == 0)?;
         require(!self.is_watched() && self.recorder.story.is_none())?;
         Some(PlainSignal {
-            site: wave.pc,
-            next: Site(wave.pc.0 + op.size_words),
+            site,
             operand: wave.scalars.plain_word(barrier)?,
         })
     }
 
+    /// Counts the instruction if it is such a repeat.
     #[inline(always)]
-    pub fn skip_signal(&mut self, signal: PlainSignal) {
-        self.site = signal.site;
-        self.wave.pc = signal.next;
+    pub(super) fn repeats_undone_signal(&mut self, op: &Op, site: Site) -> bool {
+        let Some(mut undone) = self.undone else {
+            return false;
+        };
+        if undone.repeats_left == 0 || self.plain_signal(op, site) != Some(undone.signal) {
+            return false;
+        }
+        undone.repeats_left -= 1;
+        self.undone = Some(undone);
+        true
     }
 }

@@ -50,6 +50,7 @@ impl Hardware {
             bank_starts: [0; 4],
             decided_banks: [false; 4],
             known_base: None,
+            undone: None,
         }
     }
 

@@ -4,7 +4,7 @@ use super::core::Core;
 use super::counters::Arrival;
 use crate::family::{Family, Handshake, sort};
 use crate::fault::{Abort, Decision, HardwareFault};
-use crate::program::op::{Destination, Message, Source, System, Wait};
+use crate::program::op::{Destination, Message, Op, Source, System, Wait};
 use crate::value::{Number, Value};
 use crate::vocabulary::{BarrierCounts, BarrierId, Bits, Happening, Hwreg, Site, Slot};
 
@@ -109,11 +109,7 @@ impl Core<'_> {
                 self.wave.release_vgprs();
                 self.wave.shown_vgprs = Some(shown);
             }
-            System::Sleep => {
-                let sorts = self.environment.program.ops[self.site.index()].sorts;
-                self.wave.trail.has_slept |= sorts & sort::LONG_SLEEP != 0;
-                self.wave.trail.has_polled = true;
-            }
+            System::Sleep => self.sleep(&self.environment.program.ops[self.site.index()]),
             System::Jump {
                 target,
                 is_relative,
@@ -129,6 +125,12 @@ impl Core<'_> {
             System::End { saved } => return Ok(Effect::Ended { saved }),
         }
         Ok(Effect::None)
+    }
+
+    #[inline(always)]
+    pub(super) fn sleep(&mut self, op: &Op) {
+        self.wave.trail.has_slept |= op.sorts & sort::LONG_SLEEP != 0;
+        self.wave.trail.has_polled = true;
     }
 
     fn tell(&mut self, what: Happening) {

@@ -114,6 +114,14 @@ impl Core<'_> {
                     }
                 }
             }
+        } else if let Some(RowInput::All(word)) = input.as_rows(0)
+            && !exec.is_free
+            && output.words == self.wave.size()
+        {
+            for (lane, count) in stretches(exec.lanes) {
+                let words = output.word(lane)..output.word(lane) + count as usize;
+                self.wave.vectors.fill(words, Formula::even(word, 0));
+            }
         } else {
             for lane in set_bits(exec.lanes).map(|lane| lane as u32) {
                 let value = input.lane(&self.wave.vectors, lane);

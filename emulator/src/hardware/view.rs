@@ -22,20 +22,26 @@ impl View<'_> {
     /// The bits where they are, and zeros around them.
     #[inline]
     pub fn bits(&self, bits: Bits) -> Value {
-        // Handlers ask for the wave size again and again, and the rest of the register is costly.
+        match self.launch_bits(bits) {
+            Some(word) => word.into(),
+            None => self.register(bits.register).masked(bits.mask.into()),
+        }
+    }
+
+    /// The same if they only tell what the wave was given. Handlers ask for its sizes again and
+    /// again, and the rest of a register is costly.
+    #[inline(always)]
+    pub(super) fn launch_bits(&self, bits: Bits) -> Option<u32> {
         let family = self.environment.family;
-        if bits.register == Hwreg::Status && bits.register == family.roles.status {
-            let (set, fixed) = self.launch_status();
-            if bits.mask & (!fixed | family.registers[Hwreg::Status].noise) == 0 {
-                return (set & bits.mask).into();
+        let is_quiet = bits.mask & family.registers[bits.register].noise == 0;
+        match bits.register {
+            Hwreg::Status if is_quiet && family.roles.status == Hwreg::Status => {
+                let (set, fixed) = self.launch_status();
+                (bits.mask & !fixed == 0).then_some(set & bits.mask)
             }
+            Hwreg::GprAlloc | Hwreg::LdsAlloc if is_quiet => Some(self.sizes(bits)),
+            _ => None,
         }
-        if matches!(bits.register, Hwreg::GprAlloc | Hwreg::LdsAlloc)
-            && bits.mask & family.registers[bits.register].noise == 0
-        {
-            return self.sizes(bits).into();
-        }
-        self.register(bits.register).masked(bits.mask.into())
     }
 
     pub fn register(&self, register: Hwreg) -> Value {

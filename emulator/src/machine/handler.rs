@@ -3,7 +3,7 @@
 use super::state::Machine;
 use crate::case::Path;
 use crate::fault::Abort;
-use crate::hardware::{Core, Effect, Pause, PlainSignal, Recorder, barrier_id};
+use crate::hardware::{Core, Effect, Pause, Recorder, UndoneSignal, barrier_id};
 use crate::program::op::{Kind, Message, Op, System};
 use crate::vocabulary::{BarrierId, Happening, Hwreg, Phase, Site};
 
@@ -14,9 +14,8 @@ const MAX_TRAP_SIGNALS: u32 = 256;
 /// else that concerns others, the same signal can only be undone again.
 #[derive(Clone, Copy)]
 struct FalseSignal {
-    signal: PlainSignal,
+    undone: UndoneSignal,
     barrier: BarrierId,
-    repeats_left: u32,
 }
 
 impl<'a> Machine<'a> {
@@ -92,23 +91,14 @@ impl<'a> Machine<'a> {
         recorder: &mut Recorder,
     ) -> Result<Pause, Abort> {
         let mut core = self.core(wave, recorder);
-        let mut pause = core.run(fuel);
-        let Some(undone) = undone else {
-            return pause;
-        };
-        let mut repeats = 0;
-        while matches!(pause, Ok(Pause::System))
-            && repeats < undone.repeats_left
-            && core.plain_signal() == Some(undone.signal)
+        core.undone = undone.map(|it| it.undone);
+        let pause = core.run(fuel);
+        if let Some((known, now)) = undone.as_mut().zip(core.undone)
+            && let repeats @ 1.. = known.undone.repeats_left - now.repeats_left
         {
-            core.skip_signal(undone.signal);
-            repeats += 1;
-            *fuel -= 1;
-            pause = core.run_on(fuel);
-        }
-        if repeats != 0 {
-            let mut checker = self.checker(wave, Site::TRAP_ENTRY);
-            undone.repeats_left = checker.repeated_false_signal(undone.barrier, repeats);
+            known.undone = now;
+            self.checker(wave, Site::TRAP_ENTRY)
+                .repeated_false_signal(known.barrier, repeats);
             self.visits[wave].probe = None;
         }
         pause
@@ -152,7 +142,7 @@ impl<'a> Machine<'a> {
         let site = self.hardware.waves[wave].pc;
         let completions = self.hardware.barriers.completions();
         let mut core = self.core(wave, recorder);
-        let signal = core.plain_signal();
+        let signal = core.plain_signal(op, site);
         let effect = core.run_system(op, system)?;
         if let Effect::Signalled { barrier, before } = effect
             && barrier.is_for_shaders()
@@ -160,11 +150,13 @@ impl<'a> Machine<'a> {
                 .checker(wave, site)
                 .signalled(barrier, before, completions)?
         {
-            let repeats_left = self.checker(wave, site).repeated_false_signal(barrier, 0);
+            let repeats_left = self.checker(wave, site).false_signals_left(barrier);
             *undone = signal.map(|signal| FalseSignal {
-                signal,
+                undone: UndoneSignal {
+                    signal,
+                    repeats_left,
+                },
                 barrier,
-                repeats_left,
             });
             // It has been undone, so nobody can have seen it.
             return Ok(self.is_held(wave));

@@ -4,7 +4,7 @@ use super::digest::Digest;
 use super::state::{Idlers, Machine, OpenLoop, Probe, Spin, Visit};
 use crate::family::sort;
 use crate::fault::{Abort, Blocked, Fault, Obstacle, ProgressFault};
-use crate::hardware::Recorder;
+use crate::hardware::{Recorder, Wave};
 use crate::program::op::{Kind, Op, System};
 use crate::vocabulary::{Choices, Phase, set_bits};
 
@@ -170,16 +170,9 @@ impl Machine<'_> {
             first: code.first.min(spin.code.first),
             last: code.last.max(spin.code.last),
         };
-        // The VGPRs are most of a wave, and few polls touch them.
         let ops = &self.environment.program.ops;
-        let mut ops = ops
-            .iter()
-            .take(spin.code.last.index() + 1)
-            .skip(spin.code.first.index());
-        let vectors = ops.any(may_change_vgprs).then_some(&wave.vectors);
-        // Loops that each follow a read of the flags mostly make no poll together.
-        let is_worth_it = vectors.is_none() || !is_other_loop;
-        let digest = is_worth_it.then(|| Digest::of((wave.pc, &wave.scalars, vectors)));
+        let body = ops.get(spin.code.first.index()..=spin.code.last.index());
+        let digest = round_digest(wave, body.unwrap_or_default(), is_other_loop);
         let is_counting = spin.rounds >= PATIENCE || visit.instructions - spin.start > longest;
         self.idlers.parked |= u64::from(digest.is_some() && digest == spin.digest) << index;
         self.idlers.counting |= u64::from(is_counting) << index;
@@ -288,6 +281,21 @@ fn probe_length(visit: &Visit) -> u32 {
         Some(Probe { rest: Some(_), .. }) => 2 * PROBE_LENGTH,
         _ => PROBE_LENGTH,
     }
+}
+
+/// All of a wave that the code of a poll can change, unless that is too dear to be worth it.
+fn round_digest(wave: &Wave, body: &[Op], is_other_loop: bool) -> Option<u128> {
+    let only_waits = |op: &Op| matches!(op.kind, Kind::Nop(_) | Kind::System(System::Sleep));
+    if let [before @ .., _branch] = body
+        && before.iter().all(only_waits)
+    {
+        return Some(wave.pc.0.into());
+    }
+    // The VGPRs are most of a wave, and few polls touch them.
+    let vectors = body.iter().any(may_change_vgprs).then_some(&wave.vectors);
+    // Loops that each follow a read of the flags mostly make no poll together.
+    let is_worth_it = vectors.is_none() || !is_other_loop;
+    is_worth_it.then(|| Digest::of((wave.pc, &wave.scalars, vectors)))
 }
 
 fn may_change_vgprs(op: &Op) -> bool {

@@ -57,7 +57,7 @@ pub(crate) mod attention {
     pub const VECTORS: u32 = 1 << 2;
     /// There may be replay state, or a switch changes how memory works.
     pub const MEMORY: u32 = 1 << 3;
-    /// The instruction may concern other waves or the host.
+    /// Every wave has it. The instruction can concern other waves or the host.
     pub const SHARED: u32 = 1 << 4;
     /// Wait states matter after the instruction only if M0 moves its result to another VGPR.
     pub const INDEXED: u32 = 1 << 5;
@@ -70,10 +70,12 @@ pub(crate) mod attention {
     pub const ALIASED: u32 = 1 << 8;
     /// Vector instructions are skipped.
     pub const SKIPPED: u32 = 1 << 9;
+    /// The wave has signalled a trap barrier, so others can change its status register.
+    pub const AT_TRAP_BARRIER: u32 = 1 << 10;
 
     /// A wave of so many SGPRs, 16 at least, lacks one that the instruction names.
     pub const fn beyond(sgprs: u32) -> u32 {
-        1 << (9 + sgprs / 16)
+        1 << (10 + sgprs / 16)
     }
 }
 

@@ -65,12 +65,7 @@ fn attention_of(op: &Op, family: &Family) -> u32 {
         Kind::ScalarAccess(access) => access.is_near,
         _ => false,
     };
-    let may_be_shared = match op.kind {
-        Kind::System(System::GetRegister { field, .. }) => {
-            matches!(field.register, Hwreg::State | Hwreg::Flags | Hwreg::Status)
-        }
-        ref kind => matches!(kind, Kind::System(_)),
-    };
+
     let mut bits = attention::EVERYTHING
         | when(is_near, attention::CACHED)
         | when(
@@ -79,7 +74,7 @@ fn attention_of(op: &Op, family: &Family) -> u32 {
         )
         | when(op.sorts & memory != 0, attention::MEMORY)
         | when(named != 0, attention::IN_FLIGHT)
-        | when(may_be_shared, attention::SHARED);
+        | sharing(&op.kind, family);
     if family.files.sgprs != Sgprs::Fixed {
         bits |= when(named & ALIASES != 0, attention::ALIASED);
         let numbered = named & (Slot::FIRST_ALIAS.bit() - 1);
@@ -88,6 +83,23 @@ fn attention_of(op: &Op, family: &Family) -> u32 {
         }
     }
     bits
+}
+
+/// The bit of [`attention`] under which an instruction must go by way of the machine, if any.
+fn sharing(kind: &Kind, family: &Family) -> u32 {
+    match kind {
+        Kind::System(System::GetRegister { field, .. } | System::SetRegister { field, .. }) => {
+            match field.register {
+                Hwreg::Flags => attention::SHARED,
+                Hwreg::State if family.has_split_barriers() => attention::SHARED,
+                Hwreg::Status => attention::AT_TRAP_BARRIER,
+                _ => 0,
+            }
+        }
+        Kind::System(System::Sleep | System::SetBanks(_)) => 0,
+        Kind::System(_) => attention::SHARED,
+        _ => 0,
+    }
 }
 
 #[derive(Default)]

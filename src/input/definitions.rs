@@ -1,6 +1,7 @@
 //! The named constants that an instruction's source uses, and where they get their values.
 
 use cwsr_assembler::{Image, Origin};
+use memchr::{memchr_iter, memmem};
 
 use crate::input::machine_code::Place;
 use crate::input::text;
@@ -47,10 +48,16 @@ fn names_at(place: Place<'_>) -> impl Iterator<Item = &str> {
 
 fn lines_with<'a>(image: &'a Image, name: &'a str) -> impl Iterator<Item = Place<'a>> {
     image.files().flat_map(move |(file, source)| {
-        let numbered = (1..)
-            .zip(source.lines())
-            .filter(move |(_, text)| text.contains(name));
-        numbered.map(move |(line, text)| Place::new(file, line, text))
+        let mut line = 1;
+        let mut end = 0;
+        memmem::find_iter(source.as_bytes(), name).filter_map(move |at| {
+            let passed = source.get(end..at)?;
+            line += memchr_iter(b'\n', passed.as_bytes()).count();
+            let start = source[..at].rfind('\n').map_or(0, |before| before + 1);
+            let text = source[start..].lines().next()?;
+            end = start + text.len();
+            Some(Place::new(file, line, text))
+        })
     })
 }
 

@@ -29,4 +29,4 @@ mod terms;
 
 pub use explorer::{Budget, Counterexample, Explorer, Gap, GapReason, Pins, RunEnd};
 pub use operation::Operation;
-pub use terms::{Evaluation, Term, Terms};
+pub use terms::{Applied, Argument, Evaluation, Term, Terms};

@@ -37,7 +37,7 @@ impl Checker<'_> {
 
         let files = self.recorded_files(layout);
         let record = &mut self.hardware.waves[wave].memory.record.cells;
-        let state = &mut self.ledger.waves[wave].state;
+        let state = &mut *self.ledger.waves[wave].state;
         state.run = new.run;
         // Spare AccVGPRs may be restored over the real ones, so those are left alone.
         for (class, words, _) in

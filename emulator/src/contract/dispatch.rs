@@ -158,7 +158,8 @@ impl Checker<'_> {
         let account = self.account_mut();
         account.has_dropped_host_trap |= std::mem::take(&mut account.state.requests).host_trap;
         if account.state.is_at_trap() {
-            account.state.move_to(account.state.pc);
+            let pc = account.state.pc;
+            account.state.move_to(pc);
         }
         account.evidence.bypass = bypass;
         account.evidence.barrier_read = None;
@@ -304,7 +305,7 @@ impl Checker<'_> {
             .registers
             .bits(family.roles.halt)
             .is_set();
-        let state = &mut self.ledger.waves[self.wave].state;
+        let state = &mut *self.ledger.waves[self.wave].state;
         let halts = match () {
             () if family.traps.dispatch == Dispatch::SaveFirst || state.is_halted(family) => false,
             () if entry.has_exception => has_halted || !state.is_at_trap(),

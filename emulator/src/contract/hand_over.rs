@@ -113,7 +113,7 @@ impl Checker<'_> {
         if traps.host_mark == 0 {
             // The id proves nothing then. Without it, a real `s_trap` runs again.
             if account.state.requests.host_trap && account.state.is_at_trap() && is_cleared() {
-                let state = &mut self.account_mut().state;
+                let state = &mut *self.account_mut().state;
                 state.move_to(state.pc);
             }
         } else if account.entry.has_host_trap && self.may_drop_host_trap() && is_cleared() {

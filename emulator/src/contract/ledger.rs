@@ -6,7 +6,7 @@ use crate::family::Allocation;
 use crate::fault::{Concern, Fault};
 use crate::hardware::Barriers;
 use crate::value::{Cells, Value};
-use crate::vocabulary::{Author, BarrierId, Input, InputKind, Origin, Site, Spares};
+use crate::vocabulary::{Author, BarrierId, Digested, Input, InputKind, Origin, Site, Spares};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Ledger {
@@ -32,7 +32,7 @@ pub(crate) struct Ledger {
 
 #[derive(Clone, Debug, Default, Hash)]
 pub(crate) struct Account {
-    pub state: ShaderState,
+    pub state: Digested<ShaderState>,
     pub(super) entry: Entry,
     /// One was pending at a save, and may or may not come back.
     pub(super) has_dropped_host_trap: bool,

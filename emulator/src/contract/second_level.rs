@@ -54,7 +54,7 @@ impl Checker<'_> {
         let family = self.family;
         let holder = self.holder();
         let hand_over = &self.family.traps.hand_over;
-        let wave = &mut self.hardware.waves[self.wave];
+        let wave = &mut *self.hardware.waves[self.wave];
         let state = &self.ledger.waves[self.wave].state;
         for slot in Slot::all().filter(|&slot| slot != Slot::SCC || !hand_over.passes_scc()) {
             let mask = owed::scalar_bits(family, state.allocation.lanes, slot);
@@ -244,7 +244,7 @@ impl Checker<'_> {
             && !is_parked
             && !account.call.was_halted
             && !self.family.traps.can_save_halted_at_end;
-        let state = &mut self.account_mut().state;
+        let state = &mut *self.account_mut().state;
         if state.is_at_trap() {
             match (has_halted || has_other_cause) && pc.equals(state.pc).is_set() {
                 true => state.move_to(state.pc),

@@ -43,12 +43,12 @@ pub(super) struct Likeness<'a> {
     /// Whether the fault of such a case has the same cause. That is slow to tell, and seldom
     /// depends on the schedule, so it is asked of one schedule only.
     pub has_cause: &'a dyn Fn(&Case) -> bool,
-    pub doubt: Doubt,
+    pub recheck: Recheck,
 }
 
 /// Of which failing cases the cause is asked.
 #[derive(Clone, Copy)]
-pub(super) enum Doubt {
+pub(super) enum Recheck {
     None,
     /// Those that run more or fewer instructions than the last one that had the cause.
     OtherLength,
@@ -238,12 +238,12 @@ impl<'a> Shrinker<'a> {
 
     /// `case` has just run, and failed.
     fn has_cause(&mut self, case: &Case) -> bool {
-        let is_doubted = match self.likeness.doubt {
-            Doubt::None => false,
-            Doubt::OtherLength => self.accepted_length != Some(self.length),
-            Doubt::All => true,
+        let is_asked = match self.likeness.recheck {
+            Recheck::None => false,
+            Recheck::OtherLength => self.accepted_length != Some(self.length),
+            Recheck::All => true,
         };
-        if is_doubted && !(self.likeness.has_cause)(case) {
+        if is_asked && !(self.likeness.has_cause)(case) {
             return false;
         }
         self.accepted_length = Some(self.length);

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::mem::{Discriminant, discriminant};
 
-use super::shrink::{Doubt, Keeps, Likeness, Scrutiny, Shrinker};
+use super::shrink::{Keeps, Likeness, Recheck, Scrutiny, Shrinker};
 use super::slice::{Reason, Slice};
 use crate::case::Case;
 use crate::fault::{Fault, Item, Observation};
@@ -135,13 +135,13 @@ impl Symptom {
                 && keeps(case, item, Scrutiny::Brief)
         };
         // Tracing is slow, and a symptom seldom has two causes.
-        let doubts = [Doubt::None, Doubt::OtherLength, Doubt::All];
-        let shrunk = doubts.into_iter().find_map(|doubt| {
+        let rechecks = [Recheck::None, Recheck::OtherLength, Recheck::All];
+        let shrunk = rechecks.into_iter().find_map(|recheck| {
             let likeness = Likeness {
                 fails: &fails,
                 culprit: self.identity().site.filter(|_| self.reason.is_some()),
                 has_cause: &|case| can_trace() && same_in(case).is_some(),
-                doubt,
+                recheck,
             };
             same_in(&Shrinker::new(program, model, likeness).shrink(self.case.clone()))
         });
@@ -159,7 +159,7 @@ impl Symptom {
             fails: &|_, seen| seen.has(item),
             culprit: None,
             has_cause: &|case| !can_trace() || is_same_mistake(case),
-            doubt: Doubt::All,
+            recheck: Recheck::All,
         };
         let trigger = Shrinker::new(program, model, likeness).trigger(&shrunk.case);
         Symptom { trigger, ..shrunk }

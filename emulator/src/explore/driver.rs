@@ -21,6 +21,8 @@ pub(crate) type Progress<'a> = dyn Fn(u64, u64) + Sync + 'a;
 /// The batches between two looks at whether to go on: at first, and at most.
 const FIRST_ROUND: u64 = 4;
 const LONGEST_ROUND: u64 = 256;
+/// The last cases of a set are often the largest, so another thread must be able to take a few.
+const PLAIN_BATCHES_OF_A_TASK: usize = 8;
 /// A case that runs out of budget takes seconds, and its neighbours would do the same.
 const MAX_UNPROVED_IN_BATCH: u64 = 1;
 const MAX_UNPROVED: u64 = 4;
@@ -180,6 +182,11 @@ impl<'a> Driver<'a> {
             let runner = || Runner::with_coverage(self.program, self.model);
             let batches: Vec<Collector> = starts
                 .into_par_iter()
+                .with_max_len(if job.is_free {
+                    1
+                } else {
+                    PLAIN_BATCHES_OF_A_TASK
+                })
                 .map_init(runner, |runner, start| {
                     self.run_batch(runner, job, start..end.min(start + job.batch))
                 })

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::runner::Runner;
 use crate::case::Case;
 use crate::fault::{Damage, Item, Observation};
-use crate::machine::Digest;
+use crate::vocabulary::Digest;
 
 /// Each takes about 200 bytes. A default proof of a faulty handler has a few thousand.
 const MAX_RUNS: usize = 16_000;

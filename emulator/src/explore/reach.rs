@@ -7,15 +7,22 @@ use super::claim::{Claim, Way};
 use super::driver::Driver;
 use super::gaps::{Unproved, UnprovedReason};
 use super::live_code::live_code;
-use super::plan::Depth;
+
 use crate::case::Case;
 use crate::hardware::Coverage;
 use crate::program::Program;
-use crate::space::{Options, Shard, Space};
+use crate::space::{Method, Options, Shard, Space};
 use crate::vocabulary::{Assumption, Model, Site};
 
-/// The cases of each scenario that show what runs under another answer. A few mostly do.
-const CASES: [u64; 2] = [20, 300];
+/// The cases that show what runs under another answer. Small ones mostly do, in far less time.
+#[derive(Clone, Copy)]
+enum Cases {
+    Small,
+    /// So many of each scenario.
+    Drawn(u64),
+}
+
+const CASES: [Cases; 3] = [Cases::Small, Cases::Drawn(20), Cases::Drawn(300)];
 
 impl Driver<'_> {
     pub(super) fn check_reach(&mut self) {
@@ -111,15 +118,23 @@ struct Alternative<'a> {
 }
 
 impl Alternative<'_> {
-    fn coverage(&self, cases: u64) -> Coverage {
-        let options = Options {
-            cases,
+    fn coverage(&self, cases: Cases) -> Coverage {
+        let mut options = Options {
             dynamic: self.dynamic,
             ..Options::default()
         };
+        if let Cases::Drawn(count) = cases {
+            options.cases = count;
+        }
         let space = Space::new(&self.program, &self.model, &options);
         let mut driver = Driver::new(&self.program, &space, &options, &(), &|_, _| {});
-        driver.explore(Depth::Sample);
+        match cases {
+            Cases::Small => {
+                let set = space.set("small", String::new(), space.small_cases());
+                driver.cover(set, Method::Plain);
+            }
+            Cases::Drawn(_) => driver.sample(),
+        }
         driver.found.coverage
     }
 }

@@ -54,7 +54,11 @@ impl Queue {
 
     #[inline(always)]
     pub fn wait(&mut self, at_most: u32) {
-        self.finished = self.finished.max(self.issued.saturating_sub(at_most));
+        match at_most {
+            0 => self.finished = self.issued,
+            Wait::ANY => {}
+            _ => self.finished = self.finished.max(self.issued.saturating_sub(at_most)),
+        }
     }
 
     #[inline(always)]

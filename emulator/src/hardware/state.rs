@@ -10,11 +10,11 @@ use super::view::View;
 use super::wave::Wave;
 use crate::fault::Observation;
 use crate::value::Value;
-use crate::vocabulary::{Place, Site, Slot};
+use crate::vocabulary::{Digested, Place, Site, Slot};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Hardware {
-    pub waves: Vec<Wave>,
+    pub waves: Vec<Digested<Wave>>,
     /// One for each group.
     pub lds: Vec<Lds>,
     pub barriers: Barriers,

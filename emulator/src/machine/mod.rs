@@ -1,7 +1,6 @@
 //! A case in motion: the hardware, the stand-in shader, the driver's events and the checks,
 //! advanced together by [`Machine::step`].
 
-mod digest;
 mod events;
 mod handler;
 mod launch;
@@ -11,6 +10,5 @@ mod shader;
 mod shader_barriers;
 mod state;
 
-pub(crate) use digest::Digest;
 pub(crate) use schedule::{Follower, Hostile, Scheduler};
 pub(crate) use state::{Buffers, Machine, OpenLoop};

@@ -1,12 +1,11 @@
 //! Who can run, who only spins, and what happens when nobody gets anywhere.
 
-use super::digest::Digest;
 use super::state::{Idlers, Machine, OpenLoop, Probe, Spin, Visit};
 use crate::family::sort;
 use crate::fault::{Abort, Blocked, Fault, Obstacle, ProgressFault};
 use crate::hardware::{Recorder, Wave};
 use crate::program::op::{Kind, Op, System};
-use crate::vocabulary::{Choices, Phase, set_bits};
+use crate::vocabulary::{Choices, Digest, Phase, set_bits};
 
 /// A polling loop that changes registers is let off the scheduler's list after this many rounds.
 const PATIENCE: u32 = 512;

@@ -2,7 +2,6 @@
 
 use std::hash::Hash;
 
-use super::digest::Digest;
 use crate::case::{Case, Preemption};
 use crate::contract::{Checker, Inputs, Ledger, LedgerBuffers};
 use crate::family::{Family, RecordLayout};
@@ -11,7 +10,7 @@ use crate::hardware::{Environment, Hardware, Lds, Recorder, Wave};
 use crate::program::Program;
 use crate::value::Value;
 use crate::vocabulary::{
-    BarrierId, Choice, MAX_GROUPS, MAX_PREEMPTIONS, Phase, Request, Site, Spares,
+    BarrierId, Choice, Digest, Digested, MAX_GROUPS, MAX_PREEMPTIONS, Phase, Request, Site, Spares,
 };
 
 #[derive(Clone, Debug)]
@@ -131,7 +130,7 @@ impl OpenLoop {
 /// The memory of a finished machine, for the next one.
 #[derive(Default)]
 pub(crate) struct Buffers {
-    pub(super) waves: Spares<Wave>,
+    pub(super) waves: Spares<Digested<Wave>>,
     pub(super) lds: Spares<Lds>,
     pub(super) ledger: LedgerBuffers,
 }

@@ -143,12 +143,6 @@ impl Program {
         hazards::open_window(self.family, &mut self.ops, index, &mut self.horizons[index]);
     }
 
-    /// Must follow any change to the instructions at these words.
-    fn find_repeats_into(&mut self, words: Range<usize>) {
-        let start = words.start.saturating_sub(repeats::REACH_WORDS);
-        repeats::find(&mut self.ops, start..words.end);
-    }
-
     /// All that the instruction at a word can be decoded from.
     fn deciding_words(&self, index: usize) -> &[u32] {
         &self.words[index..self.words.len().min(index + MAX_INSTRUCTION_WORDS)]
@@ -202,34 +196,41 @@ impl Program {
             }
         }
         // A window that stays open afterwards costs a little time, and changes no result.
-        let changed = Vec::from_iter(old.iter().map(|(index, ..)| *index as u32));
-        let first = changed.iter().min().copied().unwrap_or(0);
-        for index in 0..self.ops.len() {
-            let horizon = &self.horizons[index];
-            if horizon.end > first && changed.iter().any(|word| horizon.contains(word)) {
-                let attention = self.ops[index].attention;
-                self.open_window(index);
-                if self.ops[index].attention != attention {
-                    self.find_repeats_into(index..index + 1);
-                }
-            }
+        let changed = patches.iter().filter(|(_, words)| !words.is_empty());
+        let changed = changed.map(|(site, words)| site.index()..site.index() + words.len());
+        let changed = Vec::from_iter(changed);
+        for words in &changed {
+            self.open_windows_onto(words.clone());
         }
-        for &index in &changed {
-            self.open_window(index as usize);
+        for words in &changed {
+            repeats::find(&mut self.ops, words.clone());
         }
-        let find_repeats = |program: &mut Program| {
-            for (site, words) in patches.iter().filter(|it| !it.1.is_empty()) {
-                program.find_repeats_into(site.index()..site.index() + words.len());
-            }
-        };
-        find_repeats(self);
         let result = experiment(self);
         for (index, word, op) in old.into_iter().rev() {
             self.words[index] = word;
             self.ops[index] = op;
         }
-        find_repeats(self);
+        for words in changed {
+            repeats::find(&mut self.ops, words);
+        }
         result
+    }
+
+    /// Widens the windows of some new instructions, and of those on which they have a bearing.
+    fn open_windows_onto(&mut self, words: Range<usize>) {
+        let overlaps = |horizon: &Range<u32>| {
+            words.start < horizon.end as usize && (horizon.start as usize) < words.end
+        };
+        let horizons = self.horizons.iter().enumerate();
+        let others = Vec::from_iter(horizons.filter(|it| overlaps(it.1)).map(|it| it.0));
+        for index in others {
+            let attention = self.ops[index].attention;
+            self.open_window(index);
+            if self.ops[index].attention != attention {
+                repeats::find(&mut self.ops, index..index + 1);
+            }
+        }
+        words.for_each(|index| self.open_window(index));
     }
 
     /// The same chip and second level, with another first level.

@@ -7,15 +7,22 @@ use super::hazards::MAX_INSTRUCTION_WORDS;
 use super::op::{Access, AccessForm, Addressing, Kind, Op, Repeats, VectorSource, Vgpr};
 
 const MAX_REPEATS: u8 = 16;
-/// A change to an instruction can matter to those so many words before it.
-pub(super) const REACH_WORDS: usize = MAX_REPEATS as usize * MAX_INSTRUCTION_WORDS;
 
-/// Works them out for `range`. They must be right for the instructions after it.
+/// Works them out for `range` and for the instructions that lead into it. They must be right for
+/// those after it.
 pub(super) fn find(ops: &mut [Op], range: Range<usize>) {
-    for index in range.rev() {
+    let mut first_changed = range.start;
+    for index in (0..range.end).rev() {
+        if index + MAX_INSTRUCTION_WORDS < first_changed {
+            break;
+        }
         let op = &ops[index];
         let next = ops.get(index + op.size_words as usize);
-        ops[index].repeats = next.and_then(|it| joined(op, it)).unwrap_or(Repeats::ONCE);
+        let repeats = next.and_then(|it| joined(op, it)).unwrap_or(Repeats::ONCE);
+        if repeats != op.repeats {
+            first_changed = first_changed.min(index);
+            ops[index].repeats = repeats;
+        }
     }
 }
 

@@ -24,6 +24,19 @@ impl Space<'_> {
         }
         (case, random)
     }
+
+    pub fn small_cases(&self) -> Vec<Case> {
+        let mut cases = Vec::new();
+        for &scenario in Scenario::ALL.iter().filter(|it| self.has(**it)) {
+            let drawn = (0..MAX_DRAWS).map(|index| self.sample(scenario, index).0);
+            let small = drawn.filter(|case| matches!(case.size(), (..=3, ..=2, ..=8_192)));
+            cases.extend(small.take(match scenario {
+                Scenario::Traps => CASES_WITH_TRAPS,
+                _ => CASES_OF_A_SCENARIO,
+            }));
+        }
+        cases
+    }
 }
 
 const CASES_OF_A_SCENARIO: usize = 40;
@@ -42,16 +55,7 @@ pub(crate) fn small_cases(program: &Program, model: &Model) -> Vec<Case> {
         has_second_level: false,
         ..Space::new(program, model, &options)
     };
-    let mut cases = Vec::new();
-    for &scenario in Scenario::ALL.iter().filter(|it| space.has(**it)) {
-        let drawn = (0..MAX_DRAWS).map(|index| space.sample(scenario, index).0);
-        let small = drawn.filter(|case| matches!(case.size(), (..=3, ..=2, ..=8_192)));
-        cases.extend(small.take(match scenario {
-            Scenario::Traps => CASES_WITH_TRAPS,
-            _ => CASES_OF_A_SCENARIO,
-        }));
-    }
-    cases
+    space.small_cases()
 }
 
 /// Each case has a stream of its own, so that it does not depend on which others run.

@@ -4,7 +4,7 @@ mod barrier;
 mod bits;
 mod check;
 mod choice;
-
+mod digest;
 mod flow;
 mod hwreg;
 mod input;
@@ -24,7 +24,7 @@ pub(crate) use check::Check;
 pub use check::{Kind, Warning};
 pub use choice::Phase;
 pub(crate) use choice::{Choice, Choices, Request};
-
+pub(crate) use digest::{Digest, Digested};
 pub use flow::Flow;
 pub(crate) use flow::Sources;
 pub(crate) use hwreg::{Bits, Hwreg};

@@ -13,6 +13,7 @@ mod linear;
 mod pieces;
 mod sums;
 mod term;
+mod trail;
 
 use rustc_hash::FxHashMap;
 
@@ -20,6 +21,7 @@ use bounds::Bounds;
 pub use evaluation::Evaluation;
 pub(crate) use pieces::Bits;
 pub use term::Term;
+pub use trail::{Applied, Argument};
 
 use crate::operation::Operation;
 
@@ -40,6 +42,7 @@ pub struct Terms {
     /// Every run of a program applies much the same operations.
     applied: FxHashMap<(Operation, [Term; 3]), Term>,
     sums: sums::Sums,
+    trail: trail::Trail,
 }
 
 impl Default for Terms {
@@ -50,6 +53,7 @@ impl Default for Terms {
             constants: FxHashMap::default(),
             applied: FxHashMap::default(),
             sums: sums::Sums::default(),
+            trail: trail::Trail::default(),
         };
         terms.constant(0);
         terms

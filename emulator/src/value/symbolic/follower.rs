@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use cwsr_symbolic::{Budget, Explorer, GapReason, Operation};
+use cwsr_symbolic::{Argument, Budget, Explorer, GapReason, Operation};
 
 use super::numbering::Numbering;
 use crate::value::domain::{Domain, Operand, Term};
@@ -109,26 +109,17 @@ impl Domain for Follower {
     }
 
     fn apply(&mut self, primitive: Primitive, operands: [Operand; 3], result: u64) -> Term {
-        let terms = self.explorer.terms();
-        let mut term_of = |operand| match operand {
-            // The id of the constant 0 is that of no term.
-            Operand {
-                term: Term::NONE,
-                bits: bits @ 1..,
-            } => terms.constant(bits),
-            Operand { term, .. } => shared(term),
-        };
-        let [a, b, c] = operands;
-        let operands = [term_of(a), term_of(b), term_of(c)];
-        let term = terms.apply(operation(primitive), operands);
-        let varying = terms.varying_bits(term);
-        if result & !varying != terms.fixed_ones(term) {
+        let arguments = operands.map(|operand| match operand.term {
+            Term::NONE => Argument::constant(operand.bits),
+            term => Argument::term(shared(term)),
+        });
+        let applied = (self.explorer.terms()).apply_next(operation(primitive), arguments);
+        if result & !applied.varying_bits != applied.fixed_ones {
             self.wrong_fold.get_or_insert(self.spot);
         }
-        if varying == 0 {
-            Term::NONE
-        } else {
-            Term(term.id())
+        match applied.varying_bits {
+            0 => Term::NONE,
+            _ => Term(applied.term.id()),
         }
     }
 

@@ -1,6 +1,8 @@
 //! A hash of state that is made of many small fields.
 
 use std::hash::{Hash, Hasher};
+use std::ops::{Deref, DerefMut};
+use std::sync::OnceLock;
 
 use xxhash_rust::xxh3::xxh3_128;
 
@@ -31,5 +33,36 @@ impl Hasher for Digest {
 
     fn finish(&self) -> u64 {
         self.whole() as u64
+    }
+}
+
+/// State that is hashed again only after it has been borrowed for a change.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Digested<T> {
+    state: T,
+    digest: OnceLock<u128>,
+}
+
+impl<T: Hash> Hash for Digested<T> {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        let digest = self.digest.get_or_init(|| Digest::of(&self.state));
+        digest.hash(hasher);
+    }
+}
+
+impl<T> Deref for Digested<T> {
+    type Target = T;
+
+    #[inline(always)]
+    fn deref(&self) -> &T {
+        &self.state
+    }
+}
+
+impl<T> DerefMut for Digested<T> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut T {
+        self.digest = OnceLock::new();
+        &mut self.state
     }
 }

@@ -25,14 +25,11 @@ impl Default for Scalars {
 
 impl std::hash::Hash for Scalars {
     fn hash<H: std::hash::Hasher>(&self, hasher: &mut H) {
-        self.bits[REAL].hash(hasher);
+        u32::hash_slice(&self.bits[REAL], hasher);
         // Few have details, except where a domain follows the run.
-        for (row, details) in self.details[REAL].as_chunks::<16>().0.iter().enumerate() {
-            if details.iter().fold(0, |all, it| all | it) != 0 {
-                (row as u8, details).hash(hasher);
-            }
-        }
-        hasher.write_u8(u8::MAX);
+        let details = &self.details[REAL];
+        let plain = details.iter().position(|&it| it != 0);
+        details[plain.unwrap_or(Slot::COUNT)..].hash(hasher);
     }
 }
 

@@ -3,6 +3,7 @@
 mod answer;
 mod blast;
 mod circuit;
+mod model;
 mod sat;
 
 use std::collections::BTreeMap;
@@ -13,11 +14,15 @@ use rustc_hash::FxHashMap;
 pub(crate) use answer::{Answer, InputBit};
 use circuit::Gate;
 pub(crate) use circuit::Wire;
+use model::Model;
 
 use crate::terms::{Term, Terms};
 
 /// Bounds the memory of a circuit, at about 40 bytes a gate.
 const MAX_GATES: usize = 2_000_000;
+
+/// After so many, a question is asked with all that bears on it.
+const MAX_LAZY_ROUNDS: u32 = 4;
 
 /// The bits that a wire depends on, as a mask for each input.
 type Support = Rc<[(u32, u32)]>;
@@ -80,13 +85,35 @@ impl Solver {
         if let Some(answer) = self.answers.get(&wires) {
             return answer.clone();
         }
-        // One hard question must leave work for the others.
-        let (answer, work) =
-            sat::satisfy(&self.blaster.circuit, &wires, current, self.work_left / 2);
-        self.spend(work);
+        let answer = self.satisfy_lazily(&wires, goals, current);
         self.queries += 1;
         self.answers.insert(wires, answer.clone());
         answer
+    }
+
+    /// Most of a path has no say in a question. So this starts with the goals alone, and takes in
+    /// other `wires` only when a model breaks them.
+    fn satisfy_lazily(&mut self, wires: &[Wire], goals: &[Wire], current: &dyn Fn(u32) -> u32) -> Answer {
+        let cone = self.blaster.circuit.cone(wires);
+        let mut asked = goals.to_vec();
+        for round in 1.. {
+            // One hard question must leave work for the others.
+            let (answer, work) =
+                sat::satisfy(&self.blaster.circuit, &asked, current, self.work_left / 2);
+            self.spend(work + cone.len() as u64 / 16);
+            let Answer::Possible(bits) = answer else {
+                return answer;
+            };
+            let model = Model::new(&self.blaster.circuit, &cone, &bits, current);
+            let broken = Vec::from_iter(wires.iter().filter(|&&wire| !model.holds(wire)));
+            match round {
+                _ if broken.is_empty() => return Answer::Possible(model.inputs().into()),
+                ..MAX_LAZY_ROUNDS => asked.extend(broken),
+                MAX_LAZY_ROUNDS => wires.clone_into(&mut asked),
+                _ => break,
+            }
+        }
+        Answer::Unknown
     }
 
     fn spend(&mut self, work: u64) {

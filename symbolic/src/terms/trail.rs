@@ -22,11 +22,13 @@ pub struct Argument {
 
 impl Argument {
     /// A value that may depend on the inputs.
+    #[inline]
     pub fn term(term: Term) -> Argument {
         Argument { term, constant: 0 }
     }
 
     /// A value that is the same for all inputs.
+    #[inline]
     pub fn constant(constant: u64) -> Argument {
         let term = Term::ZERO;
         Argument { term, constant }

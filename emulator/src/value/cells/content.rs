@@ -30,7 +30,7 @@ enum Form {
 }
 
 /// A row that is written out. An undefined word is zero.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Page {
     pub words: Row,
     /// One of the three states below, and a [`Residence`](super::Residence).

@@ -62,7 +62,8 @@ impl Hash for Cells {
                 u32::hash_slice(&content.words(), hasher);
                 continue;
             };
-            page.hash(hasher);
+            u32::hash_slice(&page.words, hasher);
+hasher.write(&page.states);
             if page.has_details() {
                 u32::hash_slice(self.details_of(row).as_flattened(), hasher);
             }

@@ -1,5 +1,7 @@
 //! The barriers of a cluster of workgroups.
 
+use std::hash::{Hash, Hasher};
+
 use crate::vocabulary::{
     BarrierCounts, BarrierId, MAX_GROUPS, MAX_WAVES, NAMED_BARRIERS, low_bits, set_bits,
 };
@@ -13,7 +15,7 @@ pub(crate) struct Signal {
 /// By [`BarrierId::bit`], a bit for each wave.
 pub(crate) type Completions = [u64; 5];
 
-#[derive(Clone, Debug, Hash)]
+#[derive(Clone, Debug)]
 pub(crate) struct Barriers {
     group_size: u32,
     groups: usize,
@@ -27,6 +29,28 @@ pub(crate) struct Barriers {
     joined: [u8; MAX_WAVES],
     /// The cluster barrier has all its signals, but the news has yet to reach the waves.
     is_completion_in_flight: bool,
+}
+
+/// The tables are made for the largest cluster, and what is beyond a case's own never changes.
+impl Hash for Barriers {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        let Barriers {
+            group_size,
+            groups,
+            named_count,
+            present,
+            complete,
+            signals,
+            named,
+            joined,
+            is_completion_in_flight,
+        } = self;
+        (group_size, groups, named_count, present, complete).hash(hasher);
+        (&signals[..*groups], joined, is_completion_in_flight).hash(hasher);
+        for barriers in &named[..*groups] {
+            barriers[..usize::from(*named_count)].hash(hasher);
+        }
+    }
 }
 
 impl Barriers {

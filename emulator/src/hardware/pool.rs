@@ -1,10 +1,12 @@
 //! The dynamic VGPR blocks that the waves of a SIMD share.
 
+use std::hash::{Hash, Hasher};
+
 use crate::family::Family;
 use crate::vocabulary::{MAX_WAVES, Model};
 
 /// All counts here leave out the block that a wave's slot owns.
-#[derive(Clone, Debug, Hash)]
+#[derive(Clone, Debug)]
 pub(crate) struct Pool {
     simds: usize,
     capacity: u32,
@@ -14,6 +16,13 @@ pub(crate) struct Pool {
     /// What waves outside the case leave to the waves in it, for each SIMD where they hold any.
     left_by_others: [Option<u8>; MAX_WAVES],
     held: [u8; MAX_WAVES],
+}
+
+/// Only what can change in a case, and of that only the SIMDs that the chip has.
+impl Hash for Pool {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        (self.held, &self.left_by_others[..self.simds]).hash(hasher);
+    }
 }
 
 impl Pool {

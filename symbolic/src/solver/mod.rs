@@ -93,7 +93,12 @@ impl Solver {
 
     /// Most of a path has no say in a question. So this starts with the goals alone, and takes in
     /// other `wires` only when a model breaks them.
-    fn satisfy_lazily(&mut self, wires: &[Wire], goals: &[Wire], current: &dyn Fn(u32) -> u32) -> Answer {
+    fn satisfy_lazily(
+        &mut self,
+        wires: &[Wire],
+        goals: &[Wire],
+        current: &dyn Fn(u32) -> u32,
+    ) -> Answer {
         let cone = self.blaster.circuit.cone(wires);
         let mut asked = goals.to_vec();
         for round in 1.. {

@@ -35,7 +35,11 @@ impl Model {
                 Gate::Input { number, bit } => {
                     let word = *words.entry(number).or_insert_with(|| current(number));
                     let is_set = word >> bit & 1 == 1;
-                    model.inputs.push(InputBit { number, bit, is_set });
+                    model.inputs.push(InputBit {
+                        number,
+                        bit,
+                        is_set,
+                    });
                     is_set
                 }
                 Gate::And(a, b) => model.holds(a) & model.holds(b),

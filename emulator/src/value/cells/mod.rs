@@ -63,7 +63,7 @@ impl Hash for Cells {
                 continue;
             };
             u32::hash_slice(&page.words, hasher);
-hasher.write(&page.states);
+            hasher.write(&page.states);
             if page.has_details() {
                 u32::hash_slice(self.details_of(row).as_flattened(), hasher);
             }

@@ -3,6 +3,7 @@
 //! Unless a case asks for a pattern that repeats words, no two of its words are equal, so a word
 //! in the wrong place says where it came from.
 
+use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
@@ -201,8 +202,8 @@ impl<'a> Series<'a> {
             Pattern::Sprinkled => {
                 let mut words = vec![0; range.len()];
                 values.formula(self.first).write(&mut words);
-                for word in words.iter_mut().filter(|word| **word & 1 == 0) {
-                    *word = values.chosen(*word);
+                for word in &mut words {
+                    *word = select_unpredictable(*word & 1 == 0, values.chosen(*word), *word);
                 }
                 cells.set_words(range.start, &words);
             }

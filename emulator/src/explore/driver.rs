@@ -1,5 +1,7 @@
 //! Takes a handler through sets of cases, on all threads, with the same result on any number of them.
 
+use std::ops::Range;
+
 use rayon::prelude::*;
 
 use super::claim::{Claim, Way};
@@ -21,8 +23,8 @@ pub(crate) type Progress<'a> = dyn Fn(u64, u64) + Sync + 'a;
 /// The batches between two looks at whether to go on: at first, and at most.
 const FIRST_ROUND: u64 = 4;
 const LONGEST_ROUND: u64 = 256;
-/// The last cases of a set are often the largest, so another thread must be able to take a few.
-const PLAIN_BATCHES_OF_A_TASK: usize = 8;
+/// A round of plain runs is cut into at least so many tasks, so that its threads end together.
+const PLAIN_TASKS: u64 = 16;
 /// A case that runs out of budget takes seconds, and its neighbours would do the same.
 const MAX_UNPROVED_IN_BATCH: u64 = 1;
 const MAX_UNPROVED: u64 = 4;
@@ -178,19 +180,7 @@ impl<'a> Driver<'a> {
         let mut round = FIRST_ROUND;
         while done < count && !self.gives_up(job, &collector) {
             let end = count.min(done + round * job.batch);
-            let starts = Vec::from_iter((done..end).step_by(job.batch as usize));
-            let runner = || Runner::with_coverage(self.program, self.model);
-            let batches: Vec<Collector> = starts
-                .into_par_iter()
-                .with_max_len(if job.is_free {
-                    1
-                } else {
-                    PLAIN_BATCHES_OF_A_TASK
-                })
-                .map_init(runner, |runner, start| {
-                    self.run_batch(runner, job, start..end.min(start + job.batch))
-                })
-                .collect();
+            let batches = self.run_round(job, done..end);
             let is_well = batches.iter().all(|batch| batch.gaps.is_empty());
             batches.into_iter().for_each(|batch| collector.merge(batch));
             round = if is_well {
@@ -210,6 +200,21 @@ impl<'a> Driver<'a> {
         self.sets_run += 1;
     }
 
+    fn run_round(&self, job: &Job, positions: Range<u64>) -> Vec<Collector> {
+        let Range { start, end } = positions;
+        let task = match job.is_free {
+            true => job.batch,
+            false => (end - start).div_ceil(PLAIN_TASKS),
+        };
+        let batch = job.batch.min(task);
+        let starts = Vec::from_iter((start..end).step_by(batch as usize));
+        let runner = || Runner::with_coverage(self.program, self.model);
+        let tasks = starts.into_par_iter().with_max_len((task / batch) as usize);
+        let run =
+            |runner: &mut _, start| self.run_batch(runner, job, start..end.min(start + batch));
+        tasks.map_init(runner, run).collect()
+    }
+
     /// If most of the first cases never end, the rest would take minutes to show the same.
     fn gives_up(&self, job: &Job, so_far: &Collector) -> bool {
         let is_out_of_budget =
@@ -217,12 +222,7 @@ impl<'a> Driver<'a> {
         self.is_hopeless || is_out_of_budget || 2 * so_far.endless > so_far.figures.cases
     }
 
-    fn run_batch(
-        &self,
-        runner: &mut Runner<'a>,
-        job: &Job,
-        positions: std::ops::Range<u64>,
-    ) -> Collector {
+    fn run_batch(&self, runner: &mut Runner<'a>, job: &Job, positions: Range<u64>) -> Collector {
         let mut worker = Worker::new(runner, self.examiner);
         let mut exploration = Exploration::new(paths::budget(self.program));
         for position in positions.clone() {

@@ -219,7 +219,7 @@ impl Program {
     /// Widens the windows of some new instructions, and of those on which they have a bearing.
     fn open_windows_onto(&mut self, words: Range<usize>) {
         let overlaps = |horizon: &Range<u32>| {
-            words.start < horizon.end as usize && (horizon.start as usize) < words.end
+            words.start.max(horizon.start as usize) < words.end.min(horizon.end as usize)
         };
         let horizons = self.horizons.iter().enumerate();
         let others = Vec::from_iter(horizons.filter(|it| overlaps(it.1)).map(|it| it.0));

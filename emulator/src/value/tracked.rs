@@ -187,6 +187,11 @@ impl Value {
     }
 
     #[inline(never)]
+    fn merge_terms(self, other: Value, mask: u64) -> Value {
+        self.masked(!mask) | other.masked(mask)
+    }
+
+    #[inline(never)]
     fn apply_tracked(primitive: Primitive, operands: [Value; 3]) -> Value {
         let [a, b, c] = operands;
         let bits = [a.bits, b.bits, c.bits];
@@ -277,14 +282,14 @@ impl Number for Value {
     }
 
     /// Hardware registers are often partly undefined, and are written a field at a time.
-    #[inline]
+    #[inline(always)]
     fn merge(self, other: Value, mask: u64) -> Value {
-        let (kept, taken) = (self.masked(!mask), other.masked(mask));
-        if kept.term != Term::NONE || taken.term != Term::NONE {
-            return kept | taken;
+        if self.term != Term::NONE || other.term != Term::NONE {
+            return self.merge_terms(other, mask);
         }
-        let undefined = kept.undefined | taken.undefined;
-        Value::from_parts(kept.bits | taken.bits, undefined, Term::NONE)
+        let merged = |kept, taken| Plain(kept).merge(Plain(taken), mask).0;
+        let undefined = merged(self.undefined, other.undefined);
+        Value::from_parts(merged(self.bits, other.bits), undefined, Term::NONE)
     }
 }
 

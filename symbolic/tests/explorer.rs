@@ -191,3 +191,47 @@ fn a_run_that_leaves_its_terms_proves_nothing() {
     });
     assert_eq!(wrong.gaps, [(GapReason::Divergence, "wrong")]);
 }
+
+/// Explores one branch under some assumptions, each a term that must be 1.
+fn ways_of(program: impl Fn(&mut Machine, [Value; 3]) -> (Vec<Value>, Value)) -> BTreeSet<u64> {
+    let explored = explore(Budget::default(), |machine, inputs| {
+        let (conditions, branch) = program(machine, inputs);
+        for (term, _) in conditions {
+            machine.0.assume(term, "assumption");
+        }
+        machine.decide(branch, "branch")
+    });
+    assert_eq!(explored.gaps, []);
+    explored.results.into_iter().collect()
+}
+
+#[test]
+fn a_long_chain_of_conditions_is_followed_to_its_end() {
+    for (is_last_fixed, expected) in [(false, vec![0, 1]), (true, vec![0])] {
+        let ways = ways_of(|machine, [x, ..]| {
+            let bits = Vec::from_iter((0..32).map(|at| {
+                let shifted = machine.with(ShiftRight, x, at);
+                machine.with(And, shifted, 1)
+            }));
+            let neighbours = bits.windows(2).map(|it| machine.apply(Equal, it[0], it[1]));
+            let mut conditions = Vec::from_iter(neighbours);
+            if is_last_fixed {
+                conditions.push(machine.with(Equal, bits[31], 0));
+            }
+            (conditions, bits[0])
+        });
+        assert_eq!(Vec::from_iter(ways), expected);
+    }
+}
+
+#[test]
+fn a_question_that_is_hard_without_its_path_is_answered() {
+    const PRIMES: [u64; 2] = [4_294_967_291, 4_294_967_279];
+    let ways = ways_of(|machine, [x, y, _]| {
+        let is_known = machine.with(Equal, x, PRIMES[0]);
+        let product = machine.apply(Multiply, x, y);
+        let is_factored = machine.with(Equal, product, PRIMES[0] * PRIMES[1]);
+        (vec![is_known], is_factored)
+    });
+    assert_eq!(Vec::from_iter(ways), [0, 1]);
+}

@@ -1,7 +1,7 @@
 //! Folding and bit-blasting, held to plain arithmetic on seeded random programs.
 
 use cwsr_symbolic::Operation::{self, *};
-use cwsr_symbolic::{Budget, Evaluation, Explorer, Term, Terms};
+use cwsr_symbolic::{Argument, Budget, Evaluation, Explorer, Term, Terms};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
@@ -279,4 +279,33 @@ fn rewrites_fold_to_what_they_rewrite() {
     let aligned = words.0.with_constant(And, extended, !0xFF);
     let sent = words.0.with_constant(ShiftRight, aligned, 8);
     assert_eq!(words.0.with_constant(ShiftLeft, sent, 8), aligned);
+}
+
+#[test]
+fn a_run_gets_its_own_terms_whatever_ran_before() {
+    let mut terms = Terms::default();
+    // More steps than are remembered.
+    let long = 0..70_000;
+    let runs = [
+        vec![1, 2, 3],
+        vec![1, 2, 4, 3],
+        vec![3, 3, 0],
+        long.collect(),
+    ];
+    for run in runs.iter().chain(&runs[..3]) {
+        for &number in run {
+            let operation = [And, Or][number as usize % 2];
+            let input = Term::input(0);
+            let arguments = [
+                Argument::term(input),
+                Argument::constant(number),
+                Argument::constant(0),
+            ];
+            let applied = terms.apply_next(operation, arguments);
+            let term = terms.with_constant(operation, input, number);
+            assert_eq!(applied.term, term);
+            assert_eq!(applied.varying_bits, terms.varying_bits(term));
+            assert_eq!(applied.fixed_ones, terms.fixed_ones(term));
+        }
+    }
 }

@@ -10,7 +10,7 @@ use super::environment::{Environment, Outside};
 use super::memory::{Area, Lds};
 use super::pool::Pool;
 use super::recorder::Recorder;
-use super::shared::UndoneSignal;
+use super::signal::UndoneSignal;
 use super::view::View;
 use super::wave::Wave;
 use crate::family::{Allocation, Family, Sgprs};

@@ -3,26 +3,13 @@
 use super::core::Core;
 use super::hazards::Uses;
 use super::short_cuts::require;
+use super::signal::PlainSignal;
 use super::snapshot::Snapshot;
 use super::system::Effect;
 use crate::fault::Abort;
 use crate::program::op::{Kind, Op, System};
 use crate::value::Value;
 use crate::vocabulary::Site;
-
-/// Of two that are equal, one does to a barrier what the other would.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) struct PlainSignal {
-    site: Site,
-    operand: u32,
-}
-
-/// A signal that the machine has undone, and would undo again so many times.
-#[derive(Clone, Copy)]
-pub(crate) struct UndoneSignal {
-    pub signal: PlainSignal,
-    pub repeats_left: u32,
-}
 
 impl Core<'_> {
     /// Runs the system instruction at the PC. A barrier wait must be run only when it would go through.

@@ -1,6 +1,6 @@
 //! What the driver and the dispatcher do: launch waves, give out records, relaunch.
 
-use super::state::{Buffers, Machine, ShaderProgress, Stage, Visit};
+use super::state::{Buffers, Machine, ShaderProgress, Stage, Standing, Visit};
 use crate::case::{Case, Pattern, purpose};
 use crate::contract::{Inputs, Ledger};
 use crate::family::{Counters, FIRST_WAVE_BIT, Handshake};
@@ -12,7 +12,7 @@ use crate::program::Program;
 use crate::program::op::Destination;
 use crate::value::{Number, Residence, Value};
 use crate::vocabulary::{
-    AddressKind, Assumption, Happening, MAX_PREEMPTIONS, Model, Noise, Phase, Site, set_bits,
+    AddressKind, Assumption, Happening, MAX_PREEMPTIONS, Model, Noise, Phase, Site, low_bits, set_bits,
 };
 
 impl<'a> Machine<'a> {
@@ -64,6 +64,7 @@ impl<'a> Machine<'a> {
             last_first_waves: Default::default(),
             unfired,
             idlers: Default::default(),
+standing: Standing { in_shader: low_bits(case.wave_count() as u32), ..Standing::default() },
             is_over: false,
             most_flag_accesses: [0; 2],
             open_loop: None,

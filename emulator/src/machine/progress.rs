@@ -18,10 +18,7 @@ impl Machine<'_> {
         if self.is_over {
             return Choices::default();
         }
-        let mut can_run = 0;
-        for (wave, visit) in self.visits.iter().enumerate() {
-            can_run |= u64::from(self.can_run(wave, visit)) << wave;
-        }
+        let mut can_run = self.unhindered_waves();
         let held = match self.has_unfired_events() {
             true => self.held_waves(),
             false => 0,
@@ -50,17 +47,22 @@ impl Machine<'_> {
         }
     }
 
-    /// Unless an event holds it.
+    /// Those that can run, unless an event holds them.
     #[inline(always)]
-    fn can_run(&self, wave: usize, visit: &Visit) -> bool {
-        match visit.phase {
-            Phase::Shader => self.shader_can_run(wave),
-            Phase::Saved | Phase::Ended => false,
-            _ => {
-                let is_open = |barrier| self.hardware.barriers.is_open(wave, barrier);
-                visit.next_barrier.is_none_or(is_open) && !self.awaits_group(wave)
-            }
+    fn unhindered_waves(&self) -> u64 {
+        let standing = &self.standing;
+        let mut waves = standing.in_handler;
+        let completions = self.hardware.barriers.completions();
+        for (waiting, complete) in standing.at_barrier.iter().zip(completions) {
+            waves &= !waiting | complete;
         }
+        for wave in set_bits(waves & standing.awaits_group) {
+            waves &= !(u64::from(self.awaits_group(wave)) << wave);
+        }
+        for wave in set_bits(standing.in_shader) {
+            waves |= u64::from(self.shader_can_run(wave)) << wave;
+        }
+        waves
     }
 
     #[inline(always)]

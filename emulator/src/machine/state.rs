@@ -6,11 +6,11 @@ use crate::case::{Case, Preemption};
 use crate::contract::{Checker, Inputs, Ledger, LedgerBuffers};
 use crate::family::{Family, RecordLayout};
 use crate::fault::Observation;
-use crate::hardware::{Environment, Hardware, Lds, Recorder, Wave};
+use crate::hardware::{Completions, Environment, Hardware, Lds, Recorder, Wave};
 use crate::program::Program;
 use crate::value::Value;
 use crate::vocabulary::{
-    BarrierId, Choice, Digest, Digested, MAX_GROUPS, MAX_PREEMPTIONS, Phase, Request, Site, Spares,
+    Choice, Digest, Digested, MAX_GROUPS, MAX_PREEMPTIONS, Phase, Request, Site, Spares,
 };
 
 #[derive(Clone, Debug)]
@@ -33,6 +33,7 @@ pub(crate) struct Machine<'a> {
     /// By preemption and [`Path`](crate::case::Path), a bit for each event that has yet to happen.
     pub(super) unfired: [[u16; 2]; MAX_PREEMPTIONS],
     pub(super) idlers: Idlers,
+pub(super) standing: Standing,
     pub(super) is_over: bool,
     /// By [`Path`](crate::case::Path), the most uses of the flags in one visit.
     pub most_flag_accesses: [u32; 2],
@@ -48,8 +49,7 @@ pub(super) struct Visit {
     pub save_after_reads: Option<u32>,
     /// It cannot go on until its group has sent the save message.
     pub awaits_group: bool,
-    /// The barrier that it is in or about to wait at, as of the end of its last turn.
-    pub next_barrier: Option<BarrierId>,
+    
     /// The reply that it polls for: the record, and whether it is a first wave's.
     pub reply: Option<(Value, bool)>,
     pub instructions: u32,
@@ -100,6 +100,16 @@ pub(super) struct Idlers {
     pub parked: u64,
     /// It may be counting towards something. It runs again when nothing else can.
     pub counting: u64,
+}
+
+/// A bit for each wave, as of the end of its last turn.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Standing {
+    pub in_shader: u64,
+    pub in_handler: u64,
+    pub awaits_group: u64,
+    /// It is in a barrier that exists, or about to wait at one.
+    pub at_barrier: Completions,
 }
 
 /// The rounds of a polling loop since anything last happened.
@@ -156,8 +166,8 @@ impl<'a> Machine<'a> {
             Choice::Wave(wave) => self.run_handler(wave.into(), instructions, recorder),
         };
         match choice {
-            Choice::Wave(wave) => self.note_next_barrier(wave.into()),
-            Choice::Event => self.note_next_barriers(),
+            Choice::Wave(wave) => self.note_standing(wave.into()),
+            Choice::Event => self.note_all_standings(),
         }
         self.is_over |= outcome.is_err();
         outcome.unwrap_or(true)
@@ -166,16 +176,31 @@ impl<'a> Machine<'a> {
     /// Goes on in other code, which has its instructions in the same places.
     pub fn replace_program(&mut self, program: &'a Program) {
         self.environment.program = program;
-        self.note_next_barriers();
+        self.note_all_standings();
     }
 
-    fn note_next_barriers(&mut self) {
-        (0..self.visits.len()).for_each(|wave| self.note_next_barrier(wave));
+    fn note_all_standings(&mut self) {
+        (0..self.visits.len()).for_each(|wave| self.note_standing(wave));
     }
 
     #[inline(always)]
-    fn note_next_barrier(&mut self, wave: usize) {
-        self.visits[wave].next_barrier = self.next_barrier(wave);
+    fn note_standing(&mut self, wave: usize) {
+        let note = |waves: &mut u64, holds: bool| {
+            *waves = *waves & !(1 << wave) | u64::from(holds) << wave;
+        };
+        let barrier = self.next_barrier(wave);
+        let barrier = barrier.filter(|&it| self.hardware.barriers.exists(it));
+        let visit = &self.visits[wave];
+        let standing = &mut self.standing;
+        note(&mut standing.in_shader, visit.phase == Phase::Shader);
+        note(&mut standing.in_handler, visit.phase.is_in_handler());
+        note(&mut standing.awaits_group, visit.awaits_group);
+        for waves in &mut standing.at_barrier {
+            note(waves, false);
+        }
+        if let Some(barrier) = barrier {
+            note(&mut standing.at_barrier[barrier.bit()], true);
+        }
     }
 
     pub fn phase(&self, wave: usize) -> Phase {

@@ -5,8 +5,8 @@ use crate::value::{Number, Plain, ROW_WORDS, Row, Value};
 /// From three operands and a flag to a result and a flag. The flag is SCC, a lane's bit of a
 /// mask, or an immediate. Operands are zero-extended, and the result is cut to its size afterwards.
 ///
-/// All the functions are made from one expression. The later ones are for when no operand is
-/// undefined or has a term.
+/// All the functions are made from one expression. All but `tracked` are for when no operand is
+/// undefined or has a term. The order is fixed, so that `plain` lies beside the operands.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub(crate) struct Meaning {

@@ -50,6 +50,7 @@ impl Destination {
     }
 }
 
+/// What the short cut reads comes first, to share a cache line.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub(crate) struct ScalarOp {

@@ -66,3 +66,20 @@ impl<T> DerefMut for Digested<T> {
         &mut self.state
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_kept_digest_follows_each_change() {
+        let mut state: Digested<Vec<u32>> = Digested::default();
+        let empty = Digest::of(&state);
+        let mut copy = state.clone();
+        copy.push(1);
+        assert_ne!(Digest::of(&copy), empty);
+        assert_eq!(Digest::of(&state), empty);
+        state.push(1);
+        assert_eq!(Digest::of(&state), Digest::of(&copy));
+    }
+}

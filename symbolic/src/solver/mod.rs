@@ -23,6 +23,8 @@ const MAX_GATES: usize = 2_000_000;
 
 /// After so many, a question is asked with all that bears on it.
 const MAX_LAZY_ROUNDS: u32 = 4;
+/// The work of each, for a gate of the whole question. Part of a question can be harder than all.
+const LAZY_WORK: u64 = 8;
 
 /// The bits that a wire depends on, as a mask for each input.
 type Support = Rc<[(u32, u32)]>;
@@ -86,39 +88,49 @@ impl Solver {
             return answer.clone();
         }
         let answer = self.satisfy_lazily(&wires, goals, current);
+        let answer = answer.unwrap_or_else(|| self.satisfy(&wires, current, u64::MAX));
         self.queries += 1;
         self.answers.insert(wires, answer.clone());
         answer
     }
 
     /// Most of a path has no say in a question. So this starts with the goals alone, and takes in
-    /// other `wires` only when a model breaks them.
+    /// other `wires` only when a model breaks them. `None` if that gives no quick answer.
     fn satisfy_lazily(
         &mut self,
         wires: &[Wire],
         goals: &[Wire],
         current: &dyn Fn(u32) -> u32,
-    ) -> Answer {
+    ) -> Option<Answer> {
         let cone = self.blaster.circuit.cone(wires);
+        let gates = cone.len() as u64;
         let mut asked = goals.to_vec();
-        for round in 1.. {
-            // One hard question must leave work for the others.
-            let (answer, work) =
-                sat::satisfy(&self.blaster.circuit, &asked, current, self.work_left / 2);
-            self.spend(work + cone.len() as u64 / 16);
-            let Answer::Possible(bits) = answer else {
-                return answer;
+        for _ in 0..MAX_LAZY_ROUNDS {
+            if wires.iter().all(|wire| asked.contains(wire)) {
+                break;
+            }
+            let bits = match self.satisfy(&asked, current, LAZY_WORK * gates) {
+                Answer::Possible(bits) => bits,
+                Answer::Impossible => return Some(Answer::Impossible),
+                Answer::Unknown => break,
             };
+            self.spend(gates / 16);
             let model = Model::new(&self.blaster.circuit, &cone, &bits, current);
             let broken = Vec::from_iter(wires.iter().filter(|&&wire| !model.holds(wire)));
-            match round {
-                _ if broken.is_empty() => return Answer::Possible(model.inputs().into()),
-                ..MAX_LAZY_ROUNDS => asked.extend(broken),
-                MAX_LAZY_ROUNDS => wires.clone_into(&mut asked),
-                _ => break,
+            if broken.is_empty() {
+                return Some(Answer::Possible(model.inputs().into()));
             }
+            asked.extend(broken);
         }
-        Answer::Unknown
+        None
+    }
+
+    fn satisfy(&mut self, wires: &[Wire], current: &dyn Fn(u32) -> u32, max_work: u64) -> Answer {
+        // One hard question must leave work for the others.
+        let max_work = max_work.min(self.work_left / 2);
+        let (answer, work) = sat::satisfy(&self.blaster.circuit, wires, current, max_work);
+        self.spend(work);
+        answer
     }
 
     fn spend(&mut self, work: u64) {

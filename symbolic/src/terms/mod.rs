@@ -22,6 +22,7 @@ pub use evaluation::Evaluation;
 pub(crate) use pieces::Bits;
 pub use term::Term;
 pub use trail::{Applied, Argument};
+use trail::{Call, Trail};
 
 use crate::operation::Operation;
 
@@ -42,7 +43,7 @@ pub struct Terms {
     /// Every run of a program applies much the same operations.
     applied: FxHashMap<(Operation, [Term; 3]), Term>,
     sums: sums::Sums,
-    trail: trail::Trail,
+    trail: Trail,
 }
 
 impl Default for Terms {
@@ -53,7 +54,7 @@ impl Default for Terms {
             constants: FxHashMap::default(),
             applied: FxHashMap::default(),
             sums: sums::Sums::default(),
-            trail: trail::Trail::default(),
+            trail: Trail::default(),
         };
         terms.constant(0);
         terms
@@ -80,6 +81,32 @@ impl Terms {
         let term = self.fold(operation, operands);
         self.applied.insert((operation, operands), term);
         term
+    }
+
+    /// As [`apply`](Self::apply), and quicker where it is called in an order that it has been before.
+    #[inline]
+    pub fn apply_next(&mut self, operation: Operation, arguments: [Argument; 3]) -> Applied {
+        let call = Call::new(operation, arguments);
+        let expected = self.trail.follow(&call);
+        expected.unwrap_or_else(|| self.apply_off_trail(call))
+    }
+
+    #[inline(never)]
+    fn apply_off_trail(&mut self, call: Call) -> Applied {
+        if let Some(known) = self.trail.branch(&call) {
+            return known;
+        }
+        let operands = std::array::from_fn(|at| match call.constants[at] {
+            0 => call.terms[at],
+            constant => self.constant(constant),
+        });
+        let term = self.apply(call.operation, operands);
+        let result = Applied {
+            term,
+            varying_bits: self.varying_bits(term),
+            fixed_ones: self.fixed_ones(term),
+        };
+        self.trail.add(call, result)
     }
 
     /// Applies an operation of two operands.

@@ -6,7 +6,7 @@
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
-use super::{Term, Terms};
+use super::term::Term;
 use crate::operation::Operation;
 
 /// Each takes about 80 bytes.
@@ -35,7 +35,8 @@ impl Argument {
     }
 }
 
-/// A result's term, with its [`Terms::varying_bits`] and [`Terms::fixed_ones`].
+/// A result's term, with its [`varying_bits`](crate::Terms::varying_bits) and
+/// [`fixed_ones`](crate::Terms::fixed_ones).
 #[derive(Clone, Copy, Debug)]
 #[allow(missing_docs, reason = "the fields say what they are")]
 pub struct Applied {
@@ -45,10 +46,11 @@ pub struct Applied {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Call {
-    operation: Operation,
-    terms: [Term; 3],
-    constants: [u64; 3],
+pub(super) struct Call {
+    pub operation: Operation,
+    pub terms: [Term; 3],
+    /// Each that is not zero stands in for its term.
+    pub constants: [u64; 3],
 }
 
 struct Step {
@@ -64,53 +66,52 @@ pub(super) struct Trail {
     expected: usize,
 }
 
-impl Terms {
-    /// As [`Terms::apply`], and quicker where it is called in an order that it has been before.
+impl Call {
     #[inline]
-    pub fn apply_next(&mut self, operation: Operation, arguments: [Argument; 3]) -> Applied {
-        let call = Call {
+    pub fn new(operation: Operation, arguments: [Argument; 3]) -> Call {
+        Call {
             operation,
             terms: arguments.map(|it| it.term),
             constants: arguments.map(|it| it.constant),
-        };
-        let expected = self.trail.expected;
-        let index = match self.trail.steps.get_index(expected) {
-            Some((known, _)) if *known == call => expected,
-            _ => self.leave_trail(call),
-        };
-        let step = &self.trail.steps[index];
-        self.trail.last = index;
-        self.trail.expected = step.successor;
-        step.result
+        }
+    }
+}
+
+impl Trail {
+    /// The result of a call, if it is the one that is expected next.
+    #[inline]
+    pub fn follow(&mut self, call: &Call) -> Option<Applied> {
+        let (expected, _) = self.steps.get_index(self.expected)?;
+        (expected == call).then(|| self.take(self.expected))
     }
 
-    /// Finds or adds a step, and makes it the successor of the last.
-    #[inline(never)]
-    fn leave_trail(&mut self, call: Call) -> usize {
-        let known = self.trail.steps.get_index_of(&call);
-        let index = known.unwrap_or_else(|| self.add_step(call));
-        if let Some((_, last)) = self.trail.steps.get_index_mut(self.trail.last) {
+    /// The result of any known call, which becomes the successor of the last.
+    pub fn branch(&mut self, call: &Call) -> Option<Applied> {
+        let index = self.steps.get_index_of(call)?;
+        Some(self.branch_to(index))
+    }
+
+    pub fn add(&mut self, call: Call, result: Applied) -> Applied {
+        if self.steps.len() == MAX_STEPS {
+            self.steps.clear();
+        }
+        let successor = self.steps.len() + 1;
+        let (index, _) = self.steps.insert_full(call, Step { result, successor });
+        self.branch_to(index)
+    }
+
+    fn branch_to(&mut self, index: usize) -> Applied {
+        if let Some((_, last)) = self.steps.get_index_mut(self.last) {
             last.successor = index;
         }
-        index
+        self.take(index)
     }
 
-    fn add_step(&mut self, call: Call) -> usize {
-        let operands = std::array::from_fn(|at| match call.constants[at] {
-            0 => call.terms[at],
-            constant => self.constant(constant),
-        });
-        let term = self.apply(call.operation, operands);
-        let result = Applied {
-            term,
-            varying_bits: self.varying_bits(term),
-            fixed_ones: self.fixed_ones(term),
-        };
-        let steps = &mut self.trail.steps;
-        if steps.len() == MAX_STEPS {
-            steps.clear();
-        }
-        let successor = steps.len() + 1;
-        steps.insert_full(call, Step { result, successor }).0
+    #[inline]
+    fn take(&mut self, index: usize) -> Applied {
+        let step = &self.steps[index];
+        self.last = index;
+        self.expected = step.successor;
+        step.result
     }
 }

@@ -91,11 +91,7 @@ fn both_loops_agree_on_the_damaged_handlers_before_gfx12() {
 #[test]
 fn both_loops_agree_on_accesses_of_the_first_few_lanes() {
     let all_lanes = "s_mov_b64 exec, -1";
-    for target in [
-        Target::Gfx8,
-        Target::Gfx9_4_3,
-        Target::Nv1x, Target::Gfx11,
-    ] {
+    for target in [Target::Gfx8, Target::Gfx9_4_3, Target::Nv1x, Target::Gfx11] {
         let source = source::handler_source(target);
         assert!(source.contains(all_lanes), "{target}");
         for [low, high] in [[1, 0], [0xFFFF, 0], [!0, 0], [!0, 7], [0xFF00, 0_u32]] {

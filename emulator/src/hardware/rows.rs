@@ -48,7 +48,7 @@ impl RowInput {
     }
 
     #[inline(always)]
-    fn even(self, vectors: &Cells, rows: usize) -> Option<Formula> {
+    pub fn even(self, vectors: &Cells, rows: usize) -> Option<Formula> {
         match self {
             RowInput::Words(start) => vectors.even_words(start as usize, rows * ROW_WORDS),
             RowInput::All(word) => Some(Formula::even(word, 0)),

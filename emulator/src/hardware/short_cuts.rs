@@ -196,16 +196,7 @@ impl Core<'_> {
 
     #[inline(always)]
     fn even_input(&self, source: &VectorSource, rows: usize) -> Option<Formula> {
-        match source {
-            VectorSource::Vgpr(vgpr) => self
-                .wave
-                .vectors
-                .even_words(self.idle_operand(*vgpr)?, rows * ROW_WORDS),
-            VectorSource::Scalar(source) => {
-                Some(Formula::even(self.wave.scalars.plain_word(source)?, 0))
-            }
-            VectorSource::LanesBelow(_) => None,
-        }
+        self.row_input(source)?.even(&self.wave.vectors, rows)
     }
 
     #[inline(never)]

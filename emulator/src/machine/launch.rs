@@ -12,7 +12,8 @@ use crate::program::Program;
 use crate::program::op::Destination;
 use crate::value::{Number, Residence, Value};
 use crate::vocabulary::{
-    AddressKind, Assumption, Happening, MAX_PREEMPTIONS, Model, Noise, Phase, Site, low_bits, set_bits,
+    AddressKind, Assumption, Happening, MAX_PREEMPTIONS, Model, Noise, Phase, Site, low_bits,
+    set_bits,
 };
 
 impl<'a> Machine<'a> {
@@ -64,7 +65,10 @@ impl<'a> Machine<'a> {
             last_first_waves: Default::default(),
             unfired,
             idlers: Default::default(),
-standing: Standing { in_shader: low_bits(case.wave_count() as u32), ..Standing::default() },
+            standing: Standing {
+                in_shader: low_bits(case.wave_count() as u32),
+                ..Standing::default()
+            },
             is_over: false,
             most_flag_accesses: [0; 2],
             open_loop: None,

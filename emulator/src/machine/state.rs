@@ -33,7 +33,7 @@ pub(crate) struct Machine<'a> {
     /// By preemption and [`Path`](crate::case::Path), a bit for each event that has yet to happen.
     pub(super) unfired: [[u16; 2]; MAX_PREEMPTIONS],
     pub(super) idlers: Idlers,
-pub(super) standing: Standing,
+    pub(super) standing: Standing,
     pub(super) is_over: bool,
     /// By [`Path`](crate::case::Path), the most uses of the flags in one visit.
     pub most_flag_accesses: [u32; 2],
@@ -49,7 +49,7 @@ pub(super) struct Visit {
     pub save_after_reads: Option<u32>,
     /// It cannot go on until its group has sent the save message.
     pub awaits_group: bool,
-    
+
     /// The reply that it polls for: the record, and whether it is a first wave's.
     pub reply: Option<(Value, bool)>,
     pub instructions: u32,

@@ -81,6 +81,5 @@ pub(crate) fn with_domain<T>(domain: Shared, run: impl FnOnce() -> T) -> T {
 /// Asks the attached domain, if there is one.
 #[inline(always)]
 pub(crate) fn ask<T>(question: impl FnOnce(&mut dyn Domain) -> T) -> Option<T> {
-    let domain = ATTACHED.with_borrow(Option::clone)?;
-    Some(question(&mut *domain.borrow_mut()))
+    ATTACHED.with_borrow(|domain| Some(question(&mut *domain.as_ref()?.borrow_mut())))
 }

@@ -1,7 +1,7 @@
 //! Runs a vector ALU instruction of 32 bits on whole rows of plain lanes.
 
 use crate::program::op::Half;
-use crate::program::{Meaning, OnRows};
+use crate::program::{Algebra, Meaning, OnRows};
 use crate::value::{Cells, Formula, Plain, ROW_WORDS, Row};
 use crate::vocabulary::low_bits;
 
@@ -67,9 +67,10 @@ pub(super) fn run_on_rows(
     output: Option<usize>,
     rows: usize,
 ) -> Option<u64> {
-    if meaning.is_linear
+    if meaning.algebra != Algebra::Unknown
         && let Some(start) = output
         && let [Some(a), Some(b), Some(c)] = inputs.map(|it| it.even(vectors, rows))
+        && meaning.stays_even(&[a, b, c], rows * ROW_WORDS)
     {
         run_on_formulas(meaning, vectors, [a, b, c], start, rows);
         return Some(0);
@@ -88,7 +89,7 @@ pub(super) fn run_on_rows(
     Some(u64::from(high) << 32 | u64::from(low))
 }
 
-/// For a linear meaning, of which the first two lanes give all the others.
+/// For a result that stays even, so that the first two lanes give all the others.
 #[inline(always)]
 pub(super) fn run_on_formulas(
     meaning: &Meaning,

@@ -8,6 +8,7 @@ use super::core::Core;
 use super::rows::{RowInput, run_on_formulas, run_on_rows};
 use super::scalars::Scalars;
 use crate::family::Allocation;
+use crate::program::Algebra;
 use crate::program::op::{
     IndexedMove, Indexing, LaneOp, ScalarForm, ScalarOp, Source, VectorMove, VectorSource, Vgpr,
 };
@@ -176,19 +177,21 @@ impl Core<'_> {
     pub(super) fn plain_lanes(&mut self, op: &LaneOp) -> Option<()> {
         let rows = self.full_rows()?;
         require(!op.also_sets_exec && op.wide_sources == [false; 3])?;
-        self.linear_lanes(op, rows)
+        self.even_lanes(op, rows)
             .or_else(|| self.lanes_by_row(op, rows))
     }
 
     #[inline(always)]
-    fn linear_lanes(&mut self, op: &LaneOp, rows: usize) -> Option<()> {
-        require(op.meaning.is_linear && op.destination_dwords == 1 && !op.mask_out.is_real())?;
+    fn even_lanes(&mut self, op: &LaneOp, rows: usize) -> Option<()> {
+        require(op.meaning.algebra != Algebra::Unknown)?;
+        require(op.destination_dwords == 1 && !op.mask_out.is_real())?;
         let [a, b, c] = &op.sources;
         let inputs = [
             self.even_input(a, rows)?,
             self.even_input(b, rows)?,
             self.even_input(c, rows)?,
         ];
+        require(op.meaning.stays_even(&inputs, rows * ROW_WORDS))?;
         let output = self.idle_operand(op.destination)?;
         run_on_formulas(&op.meaning, &mut self.wave.vectors, inputs, output, rows);
         Some(())

@@ -1,6 +1,6 @@
 //! What an instruction computes, in terms of the primitives.
 
-use crate::value::{Number, Plain, ROW_WORDS, Row, Value};
+use crate::value::{Formula, Number, Plain, ROW_WORDS, Row, Value};
 
 /// From three operands and a flag to a result and a flag. The flag is SCC, a lane's bit of a
 /// mask, or an immediate. Operands are zero-extended, and the result is cut to its size afterwards.
@@ -14,8 +14,17 @@ pub(crate) struct Meaning {
     pub tracked: fn(&[Value; 4]) -> (Value, Value),
     /// For the common vector instructions of 32 bits.
     pub rows: Option<OnRows>,
-    /// Operands that go up evenly from lane to lane give a result that does, and no flag.
-    pub is_linear: bool,
+    pub algebra: Algebra,
+}
+
+/// What is known of a meaning that gives no flag.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Algebra {
+    Unknown,
+    /// It adds and subtracts its operands.
+    Linear,
+    /// Each bit of the result is the same function of that bit of the operands.
+    Bitwise,
 }
 
 /// From three rows and a mask to a row and a mask.
@@ -51,6 +60,32 @@ pub(super) fn on_rows(
 }
 
 impl Meaning {
+    /// The same where a lane's operands are not simply its own words of the sources.
+    pub fn by_lane_only(self) -> Meaning {
+        Meaning {
+            rows: None,
+            algebra: Algebra::Unknown,
+            ..self
+        }
+    }
+
+    /// Whether operands that go up evenly over so many lanes are sure to give a result that does.
+    #[inline(always)]
+    pub fn stays_even(&self, operands: &[Formula; 3], lanes: usize) -> bool {
+        match self.algebra {
+            Algebra::Unknown => false,
+            Algebra::Linear => true,
+            // The bits that vary are then all kept, all inverted or all lost.
+            Algebra::Bitwise => {
+                let mut rising = operands.iter().filter(|it| it.step != 0);
+                let varying = rising.next().map_or(Some(0), |it| it.varying_bits(lanes));
+                let mut others = operands.iter().filter(|it| it.step == 0);
+                let is_alike = |bits| others.all(|it| [0, bits].contains(&(it.first & bits)));
+                rising.next().is_none() && varying.is_some_and(is_alike)
+            }
+        }
+    }
+
     #[inline(always)]
     pub fn of(&self, operands: &[Value; 4]) -> (Value, Value) {
         if !operands.iter().all(|operand| operand.is_plain()) {
@@ -91,7 +126,7 @@ macro_rules! means {
                 |$a: N, $b: N, $c: N, $flag: N| $body
             },
             rows: None,
-            is_linear: false,
+            algebra: crate::program::Algebra::Unknown,
         }
     };
 }

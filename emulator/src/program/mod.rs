@@ -21,5 +21,5 @@ mod warnings;
 
 pub(crate) use hazards::intruder_in_clause;
 pub use image::{Program, ProgramError};
-pub(crate) use meaning::{Meaning, OnRows};
+pub(crate) use meaning::{Algebra, Meaning, OnRows};
 pub use warnings::Hazard;

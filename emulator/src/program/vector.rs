@@ -241,7 +241,7 @@ fn lane_op(operands: &Operands) -> Option<LaneOp> {
     }
     match (op.packing, op.shuffle) {
         (Packing::None, Shuffle::None) => op.cancels = cancels(operands.mnemonic),
-        _ => op.meaning.rows = None,
+        _ => op.meaning = op.meaning.by_lane_only(),
     }
     Some(op)
 }

@@ -1,8 +1,8 @@
 //! What each vector integer instruction computes in one lane.
 
 use super::meaning::{
-    Meaning, carry, comparison, extend, least, least_signed, lowest_bit, mask, means, most,
-    most_signed, signed, unflagged,
+    Algebra, Meaning, carry, comparison, extend, least, least_signed, lowest_bit, mask, means,
+    most, most_signed, signed, unflagged,
 };
 use crate::value::Number;
 use crate::vocabulary::low_bits;
@@ -52,10 +52,12 @@ pub(super) fn row(name: &str) -> Option<Row> {
         (|$a:ident, $b:ident| $body:expr) => { ([1, 1, 1, 0], Unused, means!(rows |$a, $b, _| unflagged($body))) };
         (|$a:ident, $b:ident, $c:ident| $body:expr) => { ([1, 1, 1, 1], Unused, means!(rows |$a, $b, $c, _| unflagged($body))) };
     }
-    let linear = |(sizes, masks, meaning): Row| (sizes, masks, Meaning { is_linear: true, ..meaning });
+    let with = |algebra, (sizes, masks, meaning): Row| (sizes, masks, Meaning { algebra, ..meaning });
+    let linear = |row| with(Algebra::Linear, row);
+    let bitwise = |row| with(Algebra::Bitwise, row);
     Some(match name {
         "mov_b32" => word!(|a| a),
-        "not_b32" => word!(|a| !a),
+        "not_b32" => bitwise(word!(|a| !a)),
         "bfrev_b32" => word!(|a| a.reverse_bits().high()),
         "clz_i32_u32" => word!(|a| lowest_bit(a.reverse_bits().high())),
         "ctz_i32_b32" => word!(|a| lowest_bit(a)),
@@ -63,10 +65,10 @@ pub(super) fn row(name: &str) -> Option<Row> {
         "add_nc_u32" | "add_nc_i32" => linear(word!(|a, b| a + b)),
         "sub_nc_u32" | "sub_nc_i32" => linear(word!(|a, b| a - b)),
         "subrev_nc_u32" => linear(word!(|a, b| b - a)),
-        "and_b32" => word!(|a, b| a & b),
-        "or_b32" => word!(|a, b| a | b),
-        "xor_b32" => word!(|a, b| a ^ b),
-        "xnor_b32" => word!(|a, b| !(a ^ b)),
+        "and_b32" => bitwise(word!(|a, b| a & b)),
+        "or_b32" => bitwise(word!(|a, b| a | b)),
+        "xor_b32" => bitwise(word!(|a, b| a ^ b)),
+        "xnor_b32" => bitwise(word!(|a, b| !(a ^ b))),
         "lshlrev_b32" => word!(|a, b| b << (a & 31)),
         "lshrrev_b32" => word!(|a, b| b >> (a & 31)),
         "ashrrev_i32" => word!(|a, b| signed(b) >> (a & 31)),
@@ -92,11 +94,11 @@ pub(super) fn row(name: &str) -> Option<Row> {
         "lshl_add_u32" => word!(|a, b, c| (a << (b & 31)) + c),
         "add_lshl_u32" => word!(|a, b, c| (a + b) << (c & 31)),
         "lshl_or_b32" => word!(|a, b, c| a << (b & 31) | c),
-        "and_or_b32" => word!(|a, b, c| a & b | c),
-        "or3_b32" => word!(|a, b, c| a | b | c),
-        "xor3_b32" => word!(|a, b, c| a ^ b ^ c),
+        "and_or_b32" => bitwise(word!(|a, b, c| a & b | c)),
+        "or3_b32" => bitwise(word!(|a, b, c| a | b | c)),
+        "xor3_b32" => bitwise(word!(|a, b, c| a ^ b ^ c)),
         "xad_u32" => word!(|a, b, c| (a ^ b) + c),
-        "bfi_b32" => word!(|a, b, c| a & b | !a & c),
+        "bfi_b32" => bitwise(word!(|a, b, c| a & b | !a & c)),
         "bfe_u32" => word!(|a, b, c| a >> (b & 31) & mask(c & 31)),
         "bfe_i32" => word!(|a, b, c| extend(signed(a).shift_right_signed(b & 31), c & 31)),
         "alignbit_b32" => word!(|a, b, c| b.join(a) >> (c & 31)),
@@ -277,4 +279,45 @@ fn product24<N: Number>(a: N, b: N) -> N {
 #[inline(always)]
 fn signed_product24<N: Number>(a: N, b: N) -> N {
     a.signed(24) * b.signed(24)
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::seq::IndexedRandom;
+    use rand::{RngExt, SeedableRng};
+    use rand_chacha::ChaCha8Rng;
+
+    use super::row;
+    use crate::value::{Formula, Plain};
+
+    #[test]
+    fn a_result_that_is_said_to_stay_even_does() {
+        let random = &mut ChaCha8Rng::seed_from_u64(0);
+        let names = "not_b32 and_b32 or_b32 xor_b32 xnor_b32 and_or_b32 or3_b32 xor3_b32 bfi_b32 \
+            add_nc_u32 subrev_nc_u32 add3_u32";
+        for name in names.split_whitespace() {
+            let (.., meaning) = row(name).unwrap();
+            let mut rising = 0;
+            for _ in 0..4000 {
+                let operands = [(); 3].map(|()| {
+                    let mask = u32::MAX << random.random_range(0..10) >> random.random_range(0..32);
+                    let firsts = [0, mask, !mask, mask << 2, random.random()];
+                    let steps = [0, 0, 0, 0, 0, 0, 1, 4, 12, -8, 1 << 26, i32::MIN];
+                    let first = *firsts.choose(random).unwrap();
+                    Formula::even(first, *steps.choose(random).unwrap() as u32)
+                });
+                let lanes = 32 << random.random_range(0..2);
+                let results = Vec::from_iter((0..lanes).map(|lane| {
+                    let [a, b, c] = operands.map(|it| Plain(it.word(lane).into()));
+                    (meaning.plain)(a, b, c, Plain(0)).0.0 as u32
+                }));
+                if meaning.stays_even(&operands, lanes) {
+                    let formula = Formula::of(&results);
+                    assert!(formula.is_some(), "{name} {operands:x?}");
+                    rising += usize::from(results[0] != results[1]);
+                }
+            }
+            assert!(rising > 20, "{name}: {rising}");
+        }
+    }
 }

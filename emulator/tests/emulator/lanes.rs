@@ -42,6 +42,20 @@ fn a_lane_takes_the_source_that_dpp_selects() {
 }
 
 #[test]
+#[rustfmt::skip]
+fn operands_that_go_up_evenly_are_shuffled_and_packed_like_any_others() {
+    let table = [
+        ("v_add_nc_u32 v1, v0, v0 row_shr:1", [99, 1, 99, 33]),
+        ("v_mov_b32 v2, 0; s_nop 7; v_or_b32 v1, v0, v2 row_shr:1", [99, 0, 99, 16]),
+        ("v_add_nc_u32 v2, 0xFFFF, v0; v_pk_add_u16 v1, v2, v2", [0xFFFE, 0x2_0000, 0x2_001E, 0x2_0020]),
+    ];
+    for (code, lanes) in table {
+        let code = format!("v_mbcnt_hi_u32_b32 v0, -1, v0; s_nop 7; {code}");
+        assert_eq!(lanes_after(Target::Gfx12, &code), lanes, "{code}");
+    }
+}
+
+#[test]
 fn a_pair_runs_both_halves() {
     let code = "v_dual_mov_b32 v3, v0 :: v_dual_mov_b32 v0, 5; v_add_nc_u32 v1, v0, v3";
     assert_eq!(lanes_after(Target::Gfx12, code), [5, 6, 21, 22]);

@@ -42,6 +42,15 @@ impl Formula {
         (wrong == 0).then_some(formula)
     }
 
+    /// A run of bits outside which `count` even words are all alike. `None` if they wrap round.
+    #[inline(always)]
+    pub fn varying_bits(self, count: usize) -> Option<u32> {
+        let distance = i64::from(self.step as i32) * (count as i64 - 1);
+        let last = u32::try_from(i64::from(self.first) + distance).ok()?;
+        let up_to_highest = u32::MAX.unbounded_shr((self.first ^ last).leading_zeros());
+        Some(up_to_highest & u32::MAX.unbounded_shl(self.step.trailing_zeros()))
+    }
+
     /// The same words without the first `count`.
     #[inline(always)]
     pub fn skip(self, count: usize) -> Formula {

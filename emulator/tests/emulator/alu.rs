@@ -58,6 +58,13 @@ fn scalar(replay: &Replay, number: u8) -> u32 {
     word.unwrap().get().unwrap()
 }
 
+fn target_of(code: &str) -> Target {
+    match Opcode::find(Target::Gfx12, code.split(' ').next().unwrap()) {
+        Some(_) => Target::Gfx12,
+        None => Target::Gfx12_1_0,
+    }
+}
+
 #[test]
 fn scalar_instructions_follow_the_guide() {
     let rows = rows("s_");
@@ -81,10 +88,7 @@ fn vector_instructions_follow_the_guide() {
     let rows = rows("v_");
     assert!(rows.len() > 80);
     for (code, expected) in rows {
-        let target = match Opcode::find(Target::Gfx12, code.split(' ').next().unwrap()) {
-            Some(_) => Target::Gfx12,
-            None => Target::Gfx12_1_0,
-        };
+        let target = target_of(code);
         let found = OPERANDS.map(|(sources, flag)| {
             let (load, flags) = (load('v', sources), -i32::from(flag));
             let all = format!("s_mov_b32 exec_lo, -1; {load} s_mov_b32 vcc_lo, {flags}; {code}");
@@ -102,5 +106,42 @@ fn vector_instructions_follow_the_guide() {
             })
         });
         assert_eq!(found.to_vec(), expected, "{code}");
+    }
+}
+
+/// A whole wave runs by the row or by formula, and half of one a lane at a time.
+#[test]
+fn a_whole_wave_gets_what_its_two_halves_do() {
+    // The first word and the step of each source.
+    let progressions: [[(u32, i32); 3]; 3] = [
+        [(0, 4), (0xFC, 0), (0, 0)],
+        [(0xFFF0, 1), (3, 0), (u32::MAX, 0)],
+        [(5, 0), (0x8000_0010, -3), (7, 0x1_0001)],
+    ];
+    for (code, _) in rows("v_") {
+        for sources in progressions {
+            let mut load = "s_mov_b32 exec_lo, -1; v_mbcnt_lo_u32_b32 v1, -1, 0;".to_owned();
+            for register in 2..8 {
+                let (first, step) = sources[register / 2 - 1];
+                load += &format!("v_mul_lo_u32 v{register}, {step}, v1;");
+                load += &format!("v_add_nc_u32 v{register}, {first:#x}, v{register};");
+            }
+            let after = |masks: &[u32]| {
+                let runs = masks.iter().map(|mask| {
+                    format!("s_mov_b32 exec_lo, {mask:#x}; s_mov_b32 vcc_lo, 0xF0F00F0F; {code};")
+                });
+                let all = format!("{load} v_mov_b32 v0, v1; {}", String::from_iter(runs));
+                run(target_of(code), "", &all, |replay| {
+                    let place = |word: u32| Place::Vgpr {
+                        wave: 0,
+                        register: word / 32,
+                        lane: word % 32,
+                    };
+                    Vec::from_iter((0..64).map(|word| replay.read(place(word)).unwrap().get()))
+                })
+            };
+            let halves = after(&[0x5555_5555, 0xAAAA_AAAA]);
+            assert_eq!(after(&[u32::MAX]), halves, "{code} {sources:x?}");
+        }
     }
 }

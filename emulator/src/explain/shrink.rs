@@ -35,7 +35,7 @@ pub(crate) enum Scrutiny {
 }
 
 /// What a smaller case must have in common with the one that it comes from.
-pub(super) struct Likeness<'a> {
+pub(super) struct Criteria<'a> {
     /// Whether a case, with what it showed, still has the fault.
     pub fails: &'a dyn Fn(&Case, &Observation) -> bool,
     /// An instruction that must still run.
@@ -57,20 +57,20 @@ pub(super) enum Recheck {
 
 pub(super) struct Shrinker<'a> {
     runner: Runner<'a>,
-    likeness: Likeness<'a>,
+    criteria: Criteria<'a>,
     /// How many fresh schedules a case gets.
     schedules: u64,
     /// The instructions of the last run.
     length: u64,
-    /// Those of the last run that was alike.
+    /// Those of the last run that met the criteria.
     accepted_length: Option<u64>,
 }
 
 impl<'a> Shrinker<'a> {
-    pub fn new(program: &'a Program, model: &'a Model, likeness: Likeness<'a>) -> Self {
+    pub fn new(program: &'a Program, model: &'a Model, criteria: Criteria<'a>) -> Self {
         Shrinker {
             runner: Runner::with_coverage(program, model),
-            likeness,
+            criteria,
             schedules: SCHEDULES,
             length: 0,
             accepted_length: None,
@@ -232,18 +232,18 @@ impl<'a> Shrinker<'a> {
     /// `case` has just run.
     fn fails(&self, case: &Case, seen: &Observation) -> bool {
         let coverage = &self.runner.recorder.coverage;
-        let Likeness { fails, culprit, .. } = self.likeness;
+        let Criteria { fails, culprit, .. } = self.criteria;
         culprit.is_none_or(|it| coverage.has_run(it)) && fails(case, seen)
     }
 
     /// `case` has just run, and failed.
     fn has_cause(&mut self, case: &Case) -> bool {
-        let is_asked = match self.likeness.recheck {
+        let is_asked = match self.criteria.recheck {
             Recheck::None => false,
             Recheck::OtherLength => self.accepted_length != Some(self.length),
             Recheck::All => true,
         };
-        if is_asked && !(self.likeness.has_cause)(case) {
+        if is_asked && !(self.criteria.has_cause)(case) {
             return false;
         }
         self.accepted_length = Some(self.length);

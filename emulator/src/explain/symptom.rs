@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::mem::{Discriminant, discriminant};
 
-use super::shrink::{Keeps, Likeness, Recheck, Scrutiny, Shrinker};
+use super::shrink::{Criteria, Keeps, Recheck, Scrutiny, Shrinker};
 use super::slice::{Reason, Slice};
 use crate::case::Case;
 use crate::fault::{Fault, Item, Observation};
@@ -137,31 +137,30 @@ impl Symptom {
         // Tracing is slow, and a symptom seldom has two causes.
         let rechecks = [Recheck::None, Recheck::OtherLength, Recheck::All];
         let shrunk = rechecks.into_iter().find_map(|recheck| {
-            let likeness = Likeness {
+            let criteria = Criteria {
                 fails: &fails,
                 culprit: self.identity().site.filter(|_| self.reason.is_some()),
                 has_cause: &|case| can_trace() && same_in(case).is_some(),
                 recheck,
             };
-            same_in(&Shrinker::new(program, model, likeness).shrink(self.case.clone()))
+            same_in(&Shrinker::new(program, model, criteria).shrink(self.case.clone()))
         });
         let Some(shrunk) = shrunk.filter(|it| keeps(&it.case, item, Scrutiny::Full)) else {
             return self.clone();
         };
 
         // A condition is not needed if the same mistake is made without it, wherever that is.
-
         let is_same_mistake = |case: &Case| {
             let mut alike = self.alike(program, model, case, &traced).into_iter();
             alike.any(|it| it.has_reason_of(&shrunk))
         };
-        let likeness = Likeness {
+        let criteria = Criteria {
             fails: &|_, seen| seen.has(item),
             culprit: None,
             has_cause: &|case| !can_trace() || is_same_mistake(case),
             recheck: Recheck::All,
         };
-        let trigger = Shrinker::new(program, model, likeness).trigger(&shrunk.case);
+        let trigger = Shrinker::new(program, model, criteria).trigger(&shrunk.case);
         Symptom { trigger, ..shrunk }
     }
 }

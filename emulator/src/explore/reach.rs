@@ -7,7 +7,6 @@ use super::claim::{Claim, Way};
 use super::driver::Driver;
 use super::gaps::{Unproved, UnprovedReason};
 use super::live_code::live_code;
-
 use crate::case::Case;
 use crate::hardware::Coverage;
 use crate::program::Program;

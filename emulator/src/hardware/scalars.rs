@@ -28,8 +28,8 @@ impl std::hash::Hash for Scalars {
         u32::hash_slice(&self.bits[REAL], hasher);
         // Few have details, except where a domain follows the run.
         let details = &self.details[REAL];
-        let plain = details.iter().position(|&it| it != 0);
-        details[plain.unwrap_or(Slot::COUNT)..].hash(hasher);
+        let first_detail = details.iter().position(|&it| it != 0);
+        details[first_detail.unwrap_or(Slot::COUNT)..].hash(hasher);
     }
 }
 

@@ -49,7 +49,6 @@ pub(super) struct Visit {
     pub save_after_reads: Option<u32>,
     /// It cannot go on until its group has sent the save message.
     pub awaits_group: bool,
-
     /// The reply that it polls for: the record, and whether it is a first wave's.
     pub reply: Option<(Value, bool)>,
     pub instructions: u32,

@@ -25,6 +25,7 @@ impl Space<'_> {
         (case, random)
     }
 
+    /// The first few cases of each scenario that are quick to run.
     pub fn small_cases(&self) -> Vec<Case> {
         let mut cases = Vec::new();
         for &scenario in Scenario::ALL.iter().filter(|it| self.has(**it)) {

@@ -113,7 +113,8 @@ impl Domain for Follower {
             Term::NONE => Argument::constant(operand.bits),
             term => Argument::term(shared(term)),
         });
-        let applied = (self.explorer.terms()).apply_next(operation(primitive), arguments);
+        let terms = self.explorer.terms();
+        let applied = terms.apply_next(operation(primitive), arguments);
         if result & !applied.varying_bits != applied.fixed_ones {
             self.wrong_fold.get_or_insert(self.spot);
         }

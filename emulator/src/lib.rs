@@ -50,11 +50,11 @@ pub use profile::{Cost, Loop, Profile, Work};
 pub use program::{Hazard, Program, ProgramError};
 pub use report::{Proof, Report, explore, prove, run_cases, verify};
 pub use space::{Options, Shard};
-pub use trace::{Omission, Step, Write};
+pub use trace::Write;
 pub use verdict::{
     Aspect, Change, Comparison, Difference, Doubt, Likeness, Verdict, compare, judge,
 };
 pub use vocabulary::{
     Assumption, BarrierCounts, BarrierId, BlockSize, Flow, Happening, Kind, Milestone, Model, Note,
-    Phase, Place, Site, TmaWord, Warning, Word,
+    Omission, Phase, Place, Site, Step, TmaWord, Warning, Word,
 };

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::case::{Case, CaseError};
-use crate::explain::{Failure, Finding, failures};
+use crate::explain::{Failure, Finding, Hints, failures};
 use crate::explore::{
-    Claim, Depth, Driver, Examiner, Examples, Harms, Part, Progress, Signature, Unproved,
+    Claim, CleanRuns, Depth, Driver, Examiner, Examples, Harms, Part, Progress, Signature, Unproved,
 };
 use crate::fault::{Effort, Item, Unmodelled};
 use crate::hardware::Coverage;
@@ -35,6 +35,7 @@ pub struct Report {
     /// What the failures are made from.
     pub(crate) examples: Arc<Examples>,
     pub(crate) harms: Arc<Harms>,
+    pub(crate) clean_runs: Arc<CleanRuns>,
 }
 
 /// What [`prove`] adds to a report.
@@ -69,7 +70,11 @@ impl Report {
 
     /// Makes the failures afresh. `program` and `model` must be those of the run.
     pub fn explain(&mut self, program: &Program, model: &Model, effort: Effort) {
-        self.failures = failures(program, model, &self.examples, effort, None, &|_, _, _| {
+        let hints = Hints {
+            old: None,
+            clean_runs: Some(&self.clean_runs),
+        };
+        self.failures = failures(program, model, &self.examples, effort, hints, &|_, _, _| {
             true
         });
     }
@@ -159,5 +164,6 @@ pub(crate) fn examine(
         wrong_bits: found.wrong_bits,
         examples: Arc::new(found.examples),
         harms: Arc::new(found.harms),
+        clean_runs: Arc::new(found.clean_runs),
     })
 }

@@ -74,7 +74,7 @@ fn variable<'a>(image: &'a Image, name: &'a str) -> Option<Definition<'a>> {
 /// With several definitions, the text does not say which one held.
 fn only_macro<'a>(image: &'a Image, name: &'a str) -> Option<Definition<'a>> {
     let mut definitions =
-        lines_with(image, name).filter(|place| place.words().take(2).eq(["#define", name]));
+        lines_with(image, "#define").filter(|place| place.words().take(2).eq(["#define", name]));
     let place = definitions
         .next()
         .filter(|_| definitions.next().is_none())?;

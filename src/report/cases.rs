@@ -3,7 +3,7 @@
 //! The first line of a case has a digest of the rest. A file in which that fits is ours to replace
 //! or to put aside, and any other is the user's.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
@@ -33,10 +33,17 @@ pub struct Cases {
     /// A lone gfx12 handler needs no directory of its own.
     is_flat: bool,
     saved: HashSet<PathBuf>,
-    /// The copies of handlers that this run has made, by their folders.
-    copies: HashMap<PathBuf, Origin>,
+    copies: Vec<HandlerCopy>,
     /// A report is printed even if its cases cannot be saved, so this waits for the end.
     error: Option<anyhow::Error>,
+}
+
+/// A copy that this run has made.
+struct HandlerCopy {
+    directory: PathBuf,
+    words: Vec<u32>,
+    sources: Vec<String>,
+    origin: Origin,
 }
 
 /// A case, with what it was found on.
@@ -55,7 +62,7 @@ impl Cases {
             top: below.map_or(root.to_owned(), |below| root.join(below)),
             is_flat: is_lone,
             saved: HashSet::new(),
-            copies: HashMap::new(),
+            copies: Vec::new(),
             error: None,
         }
     }
@@ -139,18 +146,26 @@ impl Cases {
     /// named after what it holds, so no other handler's copy is lost.
     fn keep(&mut self, directory: &Path, handler: &Handler) -> Result<Origin> {
         let sources = sources(handler).unwrap_or_default();
+        let texts = Vec::from_iter(sources.iter().map(|(_, text)| *text));
+        let is_same = |it: &&HandlerCopy| {
+            it.directory == directory && it.words == handler.words && it.sources == texts
+        };
+        if let Some(copy) = self.copies.iter().find(is_same) {
+            return Ok(copy.origin.clone());
+        }
         let mut hash = Sha256::new_with_prefix(format::to_bytes(&handler.words));
-        sources.iter().for_each(|(_, text)| hash.update(text));
+        texts.iter().for_each(|text| hash.update(text));
         let folder = PathBuf::from(format!(
             "handler-{}",
             format::digest_text(&hash.finalize()[..6])
         ));
-        let path = directory.join(&folder);
-        if let Some(origin) = self.copies.get(&path) {
-            return Ok(origin.clone());
-        }
         let origin = copy(directory, &folder, handler, &sources)?;
-        self.copies.insert(path, origin.clone());
+        self.copies.push(HandlerCopy {
+            directory: directory.to_owned(),
+            words: handler.words.clone(),
+            sources: texts.into_iter().map(str::to_owned).collect(),
+            origin: origin.clone(),
+        });
         Ok(origin)
     }
 

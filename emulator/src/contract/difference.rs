@@ -49,20 +49,19 @@ pub(super) fn in_cells(
     range: Range<usize>,
     register_words: usize,
 ) -> Vec<Stretch> {
-    let are_copies = |words: &Range<usize>| {
-        found.is_copy_of(offset + words.start, expected, words.start, words.len())
-    };
-    if range.is_empty() || are_copies(&range) {
-        return Vec::new();
-    }
     let both = |index| (found.get(offset + index), expected.get(index));
     let mut stretches = Stretches::default();
-    for register in range.start / register_words..range.end.div_ceil(register_words) {
-        let first = range.start.max(register * register_words);
-        let words = first..range.end.min((register + 1) * register_words);
-        if are_copies(&words) {
-            continue;
+    let mut start = range.start.min(range.end);
+    loop {
+        let doubtful =
+            start + found.copied_words(offset + start, expected, start, range.end - start);
+        if doubtful == range.end {
+            return stretches.all;
         }
+        let register = doubtful / register_words;
+        let first = start.max(register * register_words);
+        let words = first..range.end.min((register + 1) * register_words);
+        start = words.end;
         match found.plain_difference(offset + first, expected, first, words.len()) {
             Some(difference) if difference.words != 0 => {
                 let damage = Damage {
@@ -76,7 +75,6 @@ pub(super) fn in_cells(
             None => words.for_each(|index| stretches.compare(register, index, both(index))),
         }
     }
-    stretches.all
 }
 
 fn place_of(register: usize) -> u64 {

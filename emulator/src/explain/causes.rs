@@ -5,14 +5,14 @@ use std::collections::{BTreeSet, HashMap};
 
 use rayon::prelude::*;
 
-use super::edit::{Editor, Grade, Mend};
+use super::edit::{Editor, Grade, Hints, Mend};
 use super::finding::{Cause, Failure, Finding, number};
 use super::shrink::Keeps;
 use super::slice::{Reason, Slice};
 use super::symptom::Symptom;
 use crate::case::Case;
 use crate::explore::Examples;
-use crate::fault::{Effort, Fault, Item};
+use crate::fault::{Effort, Fault, Item, Observation};
 use crate::program::Program;
 use crate::trace::Recording;
 use crate::vocabulary::{Kind, Model, Place};
@@ -23,14 +23,13 @@ const MAX_SHRUNK: usize = 32;
 /// Of a cause's best edits, so many get a default run.
 const MAX_DEFAULT_RUNS: usize = 3;
 
-/// One failure for each cause, by kind and place in the code. `old` is the handler before a patch,
-/// whose changes are then looked at first.
+/// One failure for each cause, by kind and place in the code.
 pub(crate) fn failures(
     program: &Program,
     model: &Model,
     examples: &Examples,
     effort: Effort,
-    old: Option<&Program>,
+    hints: Hints,
     keeps: &Keeps,
 ) -> Vec<Failure> {
     // Where words repeat, a wrong one can be right by chance, and then another shows first.
@@ -52,7 +51,7 @@ pub(crate) fn failures(
         false => symptom,
     };
     let mut shrunk: Vec<Symptom> = distinct.into_par_iter().enumerate().map(shrink).collect();
-    let causes = Sorter::new(program, model, &shrunk, &shrunk).causes(effort, old);
+    let causes = Sorter::new(program, model, &shrunk, &shrunk).causes(effort, hints);
     // One cause with many symptoms must not leave the others without a trigger.
     let leads = causes.iter().map(|cause| cause.members[0]);
     for lead in leads
@@ -121,7 +120,7 @@ pub(super) fn findings(
     for (own, shrunk) in own.iter_mut().zip(&shrunk).filter(|it| !it.0.is_traced()) {
         own.clone_from(shrunk);
     }
-    let causes = Sorter::new(program, model, &own, &shrunk).causes(effort, None);
+    let causes = Sorter::new(program, model, &own, &shrunk).causes(effort, Hints::default());
     let mut findings = Vec::from_iter(causes.iter().map(|cause| {
         let first = positions.iter().position(|&it| it == cause.members[0]);
         (
@@ -138,9 +137,14 @@ fn symptoms<'a>(
     program: &Program,
     model: &Model,
     case: &Case,
-    faults: impl Iterator<Item = &'a Fault>,
+    faults: impl Iterator<Item = &'a Fault> + Clone,
 ) -> Vec<Symptom> {
-    let run = Recording::new(program, model, case);
+    let has_all = |seen: &Observation| {
+        faults
+            .clone()
+            .all(|fault| seen.faults.iter().any(|it| it.is_like(fault)))
+    };
+    let run = Recording::up_to(program, model, case, &has_all);
     faults
         .map(|fault| Symptom::new(case, run.as_ref(), fault))
         .collect()
@@ -184,8 +188,8 @@ impl<'a> Sorter<'a> {
         }
     }
 
-    fn causes(&self, effort: Effort, old: Option<&Program>) -> Vec<Cause> {
-        let editor = Editor::new(self.program, self.model, old);
+    fn causes(&self, effort: Effort, hints: Hints) -> Vec<Cause> {
+        let editor = Editor::new(self.program, self.model, hints);
         let mut pending = Vec::from_iter(0..self.symptoms.len());
         pending.sort_by_key(|&index| {
             let symptom = &self.shrunk[index];
@@ -308,11 +312,7 @@ impl<'a> Sorter<'a> {
         }
         let is_same_item = one.item() == other.item();
         if !(one.is_conclusive() && other.is_conclusive()) {
-            let meets = |one: &Symptom, other: &Symptom| {
-                one.reason.is_some() && other.way.contains(&one.site)
-            };
-            return is_same_item
-                && (one.site == other.site || meets(one, other) || meets(other, one));
+            return is_same_item && one.meets(other);
         }
         // A function makes the same mistake in each of its expansions.
         let words = |symptom: &Symptom| self.program.stable_words(symptom.site);

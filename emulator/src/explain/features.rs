@@ -22,6 +22,8 @@ pub(super) struct Feature<'a> {
     pub change: Change<'a>,
     /// The change makes the case no simpler, and is made only to learn the trigger.
     pub is_probe: bool,
+    /// The condition holds of any larger case too.
+    pub is_lower_bound: bool,
 }
 
 struct Features<'a> {
@@ -62,6 +64,7 @@ impl<'a> Features<'a> {
             condition: condition.into(),
             change: Box::new(change),
             is_probe: false,
+            is_lower_bound: false,
         });
     }
 
@@ -70,6 +73,16 @@ impl<'a> Features<'a> {
             condition,
             change: Box::new(change),
             is_probe: true,
+            is_lower_bound: false,
+        });
+    }
+
+    fn lower_bound(&mut self, condition: String, change: impl Fn(&mut Case) + 'a) {
+        self.all.push(Feature {
+            condition,
+            change: Box::new(change),
+            is_probe: false,
+            is_lower_bound: true,
         });
     }
 
@@ -90,7 +103,7 @@ impl<'a> Features<'a> {
         self.probe("the wave is preempted more than once".into(), |case| {
             case.preemptions.truncate(1)
         });
-        self.add(
+        self.lower_bound(
             format!("the cluster has at least {} groups", case.groups),
             drop_last_group,
         );
@@ -104,7 +117,7 @@ impl<'a> Features<'a> {
                 true => format!("the group has at least {} waves", case.waves),
                 false => String::new(),
             };
-            self.add(condition, move |case| drop_wave(case, wave));
+            self.lower_bound(condition, move |case| drop_wave(case, wave));
         }
     }
 
@@ -243,7 +256,7 @@ impl<'a> Features<'a> {
                 1 => format!("{owner} has at least {size} {noun}"),
                 _ => String::new(),
             };
-            self.add(condition, move |case| set(case, size - steps * step));
+            self.lower_bound(condition, move |case| set(case, size - steps * step));
             steps /= 2;
         }
     }

@@ -125,7 +125,7 @@ fn live_at(program: &Program, model: &Model, case: &Case, sites: &[Site]) -> Opt
                 has_findings: !seen.items.is_empty(),
             });
         }
-        let (step, uses) = (observer.history.last()?, observer.recorder.uses);
+        let (step, uses) = (observer.history().last()?, observer.recorder.uses);
         let mut needed = 0;
         if let Some((wave, at)) = step.wave.zip(step.site) {
             if sites.contains(&at) {

@@ -18,6 +18,7 @@ mod wording;
 
 pub use anchor::anchor_events;
 pub(crate) use causes::failures;
+pub(crate) use edit::Hints;
 pub use edit::{Action, Suggestion};
 pub use finding::{Failure, Finding, Guess, Sign};
 pub use liveness::{FreeRegisters, free_registers, free_registers_at_all};

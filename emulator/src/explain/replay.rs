@@ -11,9 +11,9 @@ use crate::fault::{Effort, Unmodelled};
 use crate::hardware::{Counts, Coverage, Environment};
 use crate::machine::Machine;
 use crate::program::Program;
-use crate::trace::{self, Observer, Step, Write};
+use crate::trace::{self, Observer, Write};
 use crate::vocabulary::{
-    BarrierCounts, BarrierId, Happening, Model, Phase, Place, Site, Slot, Word,
+    BarrierCounts, BarrierId, Happening, Model, Phase, Place, Site, Slot, Step, Word,
 };
 
 /// The blocks of dynamic VGPRs that the waves of one SIMD share.
@@ -59,7 +59,7 @@ impl<'a> Replay<'a> {
 
     /// The steps so far.
     pub fn history(&self) -> &[Step] {
-        &self.observer.history
+        self.observer.history()
     }
 
     /// What has been found so far, each with the length of the history when it showed. Each is

@@ -5,8 +5,8 @@ use std::ops::Range;
 use crate::family::{Allocation, RecordLayout, Saved, TRAP_PC};
 use crate::fault::{Concern, ContractFault, Fault, Problem, Subject};
 use crate::program::op::Kind;
-use crate::trace::{Omission, Recording, dies};
-use crate::vocabulary::{Happening, Place, Slot};
+use crate::trace::{Recording, dies};
+use crate::vocabulary::{Happening, Omission, Place, Slot};
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Culprit {
@@ -288,6 +288,7 @@ impl<'a> Route<'a> {
         let passed = run.site(step).0 + 1..run.next_site(step).0;
         matches!(program.ops[run.site(step).index()].kind, Kind::Branch(_))
             && run.steps()[step].wave == run.steps()[model].wave
+            && !passed.is_empty()
             && (program.instructions())
                 .any(|site| passed.contains(&site.0) && mnemonic(site) == mnemonic(run.site(model)))
     }
@@ -325,8 +326,12 @@ fn copies(run: &Recording, source: Place, steps: Range<usize>) -> Vec<Copy> {
         ended: None,
     }];
     let mut live = vec![0];
+    let mut footprint = source.footprint();
     for index in steps.skip(1) {
         let step = &run.steps()[index];
+        if step.footprint & footprint == 0 {
+            continue;
+        }
         let older = copies.len();
         for flow in &step.flows {
             for &parent in &live {
@@ -354,6 +359,9 @@ fn copies(run: &Recording, source: Place, steps: Range<usize>) -> Vec<Copy> {
             !ends
         });
         live.extend(older..copies.len());
+        footprint = live
+            .iter()
+            .fold(0, |all, &it| all | copies[it].place.footprint());
     }
     copies
 }

@@ -86,7 +86,7 @@ impl<'a> Shrinker<'a> {
 
     fn gauge_race(&mut self, case: &Case) {
         let mut schedules = 1..=SCHEDULES_OF_NO_RACE;
-        if case.wave_count() > 1 && schedules.all(|it| self.run(case, it).is_some()) {
+        if case.wave_count() == 1 || schedules.all(|it| self.run(case, it).is_some()) {
             self.schedules = 1;
         }
     }
@@ -109,13 +109,18 @@ impl<'a> Shrinker<'a> {
     }
 
     /// The conditions of a shrunk case without which it passes. `None` if it runs too slowly to tell.
-    pub fn trigger(&mut self, case: &Case) -> Option<Vec<String>> {
+    ///
+    /// If it shows only a variant of the fault, it may have gained conditions that its `original`
+    /// can do without, and those are left out.
+    pub fn trigger(&mut self, case: &Case, original: Option<&Case>) -> Option<Vec<String>> {
         self.gauge_race(case);
         let mut conditions = Vec::new();
         for feature in features(case, self.runner.program, self.runner.model) {
             if !feature.condition.is_empty()
                 && !conditions.contains(&feature.condition)
-                && (self.changed(case, &feature)).is_some_and(|other| self.failing(other).is_none())
+                && self.passes_without(case, &feature)
+                && (feature.is_lower_bound
+                    || original.is_none_or(|it| self.needs(it, &feature.condition)))
             {
                 conditions.push(feature.condition);
             }
@@ -130,6 +135,17 @@ impl<'a> Shrinker<'a> {
             conditions.push("the waves run in an unlucky order".to_owned());
         }
         (!self.is_exhausted()).then_some(conditions)
+    }
+
+    /// Whether a case has a condition of a trigger, and passes without it.
+    fn needs(&mut self, case: &Case, condition: &str) -> bool {
+        let mut features = features(case, self.runner.program, self.runner.model).into_iter();
+        features.any(|it| it.condition == condition && self.passes_without(case, &it))
+    }
+
+    fn passes_without(&mut self, case: &Case, feature: &Feature) -> bool {
+        let other = self.changed(case, feature);
+        other.is_some_and(|other| self.failing(other).is_none())
     }
 
     /// Whether the case passes with some other value of a word that the model does not know.

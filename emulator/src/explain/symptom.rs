@@ -36,9 +36,9 @@ pub(super) struct Symptom {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Identity {
     item: Item,
-    shown_at: Site,
+    shown_at: Option<Site>,
     reason: Option<Discriminant<Reason>>,
-    site: Option<Site>,
+    site: Site,
 }
 
 impl Symptom {
@@ -79,14 +79,17 @@ impl Symptom {
     }
 
     pub fn identity(&self) -> Identity {
-        // Which addition carries depends only on where the boundary lies.
-        let is_carry = matches!(self.reason, Some(Reason::HighWord(_)));
         Identity {
             item: self.item(),
-            shown_at: self.fault.site,
+            // Any access can be the first beyond the boundary.
+            shown_at: (!self.is_carry()).then_some(self.fault.site),
             reason: self.reason.as_ref().map(discriminant),
-            site: (!is_carry).then_some(self.site),
+            site: self.site,
         }
+    }
+
+    fn is_carry(&self) -> bool {
+        matches!(self.reason, Some(Reason::HighWord(_)))
     }
 
     /// False if its run was too long to keep.
@@ -100,6 +103,22 @@ impl Symptom {
 
     pub fn has_reason_of(&self, other: &Symptom) -> bool {
         self.identity().reason == other.identity().reason
+    }
+
+    /// Whether one of two slices comes to the place of the other.
+    pub fn meets(&self, other: &Symptom) -> bool {
+        let is_on_way =
+            |one: &Symptom, other: &Symptom| one.reason.is_some() && other.way.contains(&one.site);
+        self.site == other.site || is_on_way(self, other) || is_on_way(other, self)
+    }
+
+    /// Where a slice finds nothing definite, the nearest that it comes can vary with the sizes.
+    fn is_variant_of(&self, other: &Symptom) -> bool {
+        let is_vague = |it: &Symptom| it.reason.is_some() && !it.is_conclusive();
+        is_vague(self)
+            && is_vague(other)
+            && self.fault.site == other.fault.site
+            && self.meets(other)
     }
 
     /// The symptoms of the same item in another case.
@@ -125,21 +144,29 @@ impl Symptom {
         let item = self.item();
         let traced = Cell::new(0);
         let can_trace = || traced.get() < MAX_TRACED_STEPS;
+        // Which addition carries depends only on where the boundary lies.
+        let is_same = |other: &Symptom| match self.is_carry() {
+            true => other.is_carry() && other.fault.site == self.fault.site,
+            false => other.identity() == self.identity() || !self.is_traced(),
+        };
         let same_in = |case: &Case| {
-            let mut alike = self.alike(program, model, case, &traced).into_iter();
-            alike.find(|it| it.identity() == self.identity() || !self.is_traced())
+            let alike = self.alike(program, model, case, &traced);
+            let same = alike.iter().find(|it| is_same(it));
+            same.or_else(|| alike.iter().find(|it| it.is_variant_of(self)))
+                .cloned()
         };
         let fails = |case: &Case, seen: &Observation| {
-            let mut faults = seen.faults.iter();
-            faults.any(|it| it.item() == item && it.site == self.fault.site)
-                && keeps(case, item, Scrutiny::Brief)
+            let mut faults = seen.faults.iter().filter(|it| it.item() == item);
+            faults.any(|it| {
+                it.site == self.fault.site && it.is_far_astray() == self.fault.is_far_astray()
+            }) && keeps(case, item, Scrutiny::Brief)
         };
         // Tracing is slow, and a symptom seldom has two causes.
         let rechecks = [Recheck::None, Recheck::OtherLength, Recheck::All];
         let shrunk = rechecks.into_iter().find_map(|recheck| {
             let criteria = Criteria {
                 fails: &fails,
-                culprit: self.identity().site.filter(|_| self.reason.is_some()),
+                culprit: (self.reason.is_some() && !self.is_carry()).then_some(self.site),
                 has_cause: &|case| can_trace() && same_in(case).is_some(),
                 recheck,
             };
@@ -160,7 +187,8 @@ impl Symptom {
             has_cause: &|case| !can_trace() || is_same_mistake(case),
             recheck: Recheck::All,
         };
-        let trigger = Shrinker::new(program, model, criteria).trigger(&shrunk.case);
+        let original = (!is_same(&shrunk)).then_some(&self.case);
+        let trigger = Shrinker::new(program, model, criteria).trigger(&shrunk.case, original);
         Symptom { trigger, ..shrunk }
     }
 }

@@ -7,7 +7,7 @@ use super::driver::Driver;
 use super::gaps::{Unproved, UnprovedReason};
 use crate::case::Case;
 use crate::hardware::{Gap, Recorder};
-use crate::machine::{Buffers, Machine};
+use crate::machine::Machine;
 use crate::vocabulary::{Phase, Site};
 
 impl Driver<'_> {
@@ -57,7 +57,7 @@ impl Driver<'_> {
 
     /// The last bypass, if each of a chain leaves something new in the record or in scratch.
     fn open_bypass(&self, chain: &Case) -> Option<Site> {
-        let mut machine = Machine::new(self.program, self.model, chain, &mut Buffers::default());
+        let mut machine = Machine::new(self.program, self.model, chain);
         let mut recorder = Recorder::new(self.program);
         let mut states = HashSet::new();
         let mut site = None;

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::clean_runs::CleanRuns;
 use super::examples::Examples;
 use super::gaps::Unproved;
 use super::harms::Harms;
@@ -68,6 +69,7 @@ pub(crate) struct Collector {
     pub(super) endless: u64,
     pub examples: Examples,
     pub harms: Harms,
+    pub clean_runs: CleanRuns,
     /// For each item, the bits that were wrong in any of its words.
     pub wrong_bits: BTreeMap<Item, u32>,
     pub coverage: Coverage,
@@ -91,6 +93,7 @@ impl Collector {
         self.endless += later.endless;
         self.examples.merge(later.examples);
         self.harms.merge(later.harms);
+        self.clean_runs.merge(later.clean_runs);
         for (item, bits) in later.wrong_bits {
             *self.wrong_bits.entry(item).or_default() |= bits;
         }

@@ -11,6 +11,7 @@ use super::runner::Runner;
 use super::worker::{Examiner, Worker};
 use super::{arrivals, orders, paths};
 use crate::case::{Case, Scenario};
+use crate::fault::Effort;
 use crate::machine::Hostile;
 use crate::program::Program;
 use crate::space::{Method, Options, Set, Shard, Space};
@@ -92,9 +93,18 @@ impl<'a> Driver<'a> {
 
     fn sample_scenario(&mut self, scenario: Scenario) {
         let space = self.space;
+        // Only the default run of a suggested edit has a use for them.
+        let kept = match self.options.effort == Effort::Suggest && self.options.seed == 0 {
+            true => Options::DEFAULT_CASES,
+            false => 0,
+        };
         let work = |worker: &mut Worker, _: &mut Exploration| {
             let (case, mut random) = space.sample(scenario, worker.rank.case);
-            worker.run(&case, &mut Hostile::new(&mut random, case.wave_count()));
+            let scheduler = &mut Hostile::new(&mut random, case.wave_count());
+            let seen = worker.run(&case, scheduler).seen;
+            if worker.rank.case < kept && seen.items.is_empty() && seen.unmodelled.is_none() {
+                worker.collector.clean_runs.add(&case, &worker.coverage);
+            }
             worker.close(None);
         };
         let job = Job {

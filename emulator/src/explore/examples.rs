@@ -37,6 +37,7 @@ pub(crate) struct Symptom {
     stretch: u8,
     site: Site,
     register: u32,
+    is_far_astray: bool,
 }
 
 impl Symptom {
@@ -62,6 +63,7 @@ impl Symptom {
             stretch: fault.stretch,
             site: fault.site,
             register,
+            is_far_astray: fault.is_far_astray(),
         }
     }
 }

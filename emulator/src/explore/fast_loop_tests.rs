@@ -7,7 +7,7 @@ use rand_chacha::ChaCha8Rng;
 use super::source;
 use crate::case::Scenario;
 use crate::hardware::Recorder;
-use crate::machine::{Buffers, Hostile, Machine, Scheduler};
+use crate::machine::{Hostile, Machine, Scheduler};
 use crate::program::Program;
 use crate::space::{Options, Space};
 use crate::vocabulary::Model;
@@ -25,7 +25,7 @@ fn compare(target: Target, handler: &[u32], seeds: impl Iterator<Item = u64>) ->
         let space = Space::new(&program, &model, &Options::default());
         let scenarios = Vec::from_iter(Scenario::ALL.iter().filter(|it| space.has(**it)));
         let (case, _) = space.sample(*scenarios[seed as usize % scenarios.len()], seed);
-        let mut fast = Machine::new(&program, &model, &case, &mut Buffers::default());
+        let mut fast = Machine::new(&program, &model, &case);
         let mut general = fast.clone();
         let (mut fast_recorder, mut general_recorder) =
             (Recorder::new(&program), Recorder::new(&program));
@@ -37,7 +37,8 @@ fn compare(target: Target, handler: &[u32], seeds: impl Iterator<Item = u64>) ->
             fast.step(choice, &mut fast_recorder);
             let fuel = if seed % 2 == 0 { 1 } else { 7 };
             loop {
-                general_recorder.flows = Some(Vec::new());
+                general_recorder.tape = Default::default();
+                general_recorder.tape.is_watching = true;
                 if general.step_at_most(choice, fuel, &mut general_recorder) {
                     break;
                 }

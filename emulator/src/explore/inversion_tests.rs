@@ -4,14 +4,14 @@ use super::source;
 use crate::case::{Case, Fields};
 use crate::contract::scalar_bits;
 use crate::hardware::{Recorder, Wave};
-use crate::machine::{Buffers, Machine};
+use crate::machine::Machine;
 use crate::program::Program;
 use crate::program::op::{Kind, System};
 use crate::vocabulary::{Choice, Model, Phase, Slot, set_bits};
 
 /// The machine just before the wave goes back to its shader from its restore.
 fn before_return<'a>(program: &'a Program, model: &'a Model, case: &'a Case) -> Machine<'a> {
-    let mut machine = Machine::new(program, model, case, &mut Buffers::default());
+    let mut machine = Machine::new(program, model, case);
     let mut recorder = Recorder::new(program);
     loop {
         let next = &program.ops[machine.hardware.waves[0].pc.index()].kind;

@@ -2,6 +2,7 @@
 
 mod arrivals;
 mod claim;
+mod clean_runs;
 mod closure;
 mod collector;
 mod driver;
@@ -27,6 +28,7 @@ mod worker;
 
 pub use claim::{Claim, Way};
 
+pub(crate) use clean_runs::CleanRuns;
 pub use collector::Part;
 pub(crate) use driver::{Driver, Progress};
 pub(crate) use examples::{Examples, Rank, Signature, Symptom};

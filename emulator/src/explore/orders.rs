@@ -8,7 +8,7 @@ use super::examples::Symptom;
 use super::worker::{Outcome, Worker};
 use crate::case::{Case, Schedule};
 use crate::fault::{Observation, Unmodelled};
-use crate::machine::{Buffers, Machine};
+use crate::machine::Machine;
 use crate::vocabulary::Choice;
 
 /// Far more than a handler with a few barriers needs. It keeps time and memory bounded.
@@ -66,12 +66,7 @@ pub(super) fn walk(worker: &mut Worker, case: &Case) -> Outcome {
         schedule: Schedule(turns.to_vec()),
         ..case.clone()
     };
-    let start = Machine::new(
-        worker.runner.program,
-        worker.runner.model,
-        case,
-        &mut Buffers::default(),
-    );
+    let start = Machine::new(worker.runner.program, worker.runner.model, case);
     let mut seen = Observation::default();
     let mut failing = BTreeMap::new();
     let mut states = FxHashSet::default();

@@ -9,7 +9,7 @@ use crate::case::Case;
 use crate::space::{Options, Space};
 
 use crate::hardware::Recorder;
-use crate::machine::{Buffers, Machine};
+use crate::machine::Machine;
 use crate::program::Program;
 
 use crate::value::symbolic::{Budget, Exploration, Pins};
@@ -18,10 +18,7 @@ use crate::vocabulary::{AddressKind, Author, Hwreg, Input, InputKind, Model, Noi
 
 /// Every word of the machine after each turn.
 fn states(program: &Program, model: &Model, case: &Case) -> Vec<Value> {
-    let (mut machine, mut recorder) = (
-        Machine::new(program, model, case, &mut Buffers::default()),
-        Recorder::new(program),
-    );
+    let (mut machine, mut recorder) = (Machine::new(program, model, case), Recorder::new(program));
     let mut words = Vec::new();
     while let Some(choice) = machine.choices().iter().next() {
         machine.step(choice, &mut recorder);

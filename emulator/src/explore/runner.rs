@@ -3,7 +3,7 @@
 use crate::case::{Case, Schedule};
 use crate::fault::Observation;
 use crate::hardware::Recorder;
-use crate::machine::{Buffers, Follower, Machine, OpenLoop, Scheduler};
+use crate::machine::{Follower, Machine, OpenLoop, Scheduler};
 use crate::program::Program;
 use crate::vocabulary::{Choice, Model};
 
@@ -17,7 +17,6 @@ pub(crate) struct Runner<'a> {
     pub missed_events: Vec<(usize, usize)>,
     pub flag_accesses: [u32; 2],
     pub open_loop: Option<OpenLoop>,
-    buffers: Buffers,
 }
 
 impl<'a> Runner<'a> {
@@ -38,12 +37,11 @@ impl<'a> Runner<'a> {
             missed_events: Vec::new(),
             flag_accesses: [0; 2],
             open_loop: None,
-            buffers: Buffers::default(),
         }
     }
 
     pub fn run(&mut self, case: &Case, scheduler: &mut impl Scheduler) -> Observation {
-        let mut machine = Machine::new(self.program, self.model, case, &mut self.buffers);
+        let mut machine = Machine::new(self.program, self.model, case);
         scheduler.drive(&mut machine, &mut self.recorder, &mut self.turns);
         self.finish(machine)
     }
@@ -51,7 +49,7 @@ impl<'a> Runner<'a> {
     /// Runs a case that has no schedule, and gives it up soon after `is_lost`.
     pub fn run_until(&mut self, case: &Case, is_lost: &dyn Fn() -> bool) -> Observation {
         const STRIDE: u32 = 64;
-        let mut machine = Machine::new(self.program, self.model, case, &mut self.buffers);
+        let mut machine = Machine::new(self.program, self.model, case);
         self.turns.clear();
         while let Some(choice) = machine.choices().iter().next().filter(|_| !is_lost()) {
             self.turns.push(choice);
@@ -66,7 +64,7 @@ impl<'a> Runner<'a> {
         self.missed_events.extend(machine.missed_events());
         self.flag_accesses = machine.most_flag_accesses;
         self.open_loop = machine.open_loop;
-        machine.dismantle(&mut self.buffers)
+        machine.dismantle()
     }
 
     pub fn follow(&mut self, case: &Case) -> Observation {

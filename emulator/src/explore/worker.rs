@@ -39,7 +39,7 @@ pub(super) struct Worker<'a, 'r> {
     /// The first faults of the paths that have been given up and then run on plain numbers.
     pub dead_ends: BTreeSet<Symptom>,
     /// What those runs have reached together.
-    coverage: Coverage,
+    pub coverage: Coverage,
     flag_accesses: FlagAccesses,
 }
 

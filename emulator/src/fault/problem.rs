@@ -2,7 +2,7 @@
 
 use super::contract::ContractFault;
 use super::damage::Damage;
-use super::hardware::HardwareFault;
+use super::hardware::{HardwareFault, Stray};
 use super::item::Item;
 use super::progress::ProgressFault;
 use crate::vocabulary::{Place, Site};
@@ -98,6 +98,17 @@ impl Fault {
             Problem::Contract(fault) => fault.item(),
             Problem::Progress(fault) => fault.item(),
         }
+    }
+
+    /// An address that is far out has another cause than one that is just beyond its area.
+    pub fn is_far_astray(&self) -> bool {
+        matches!(
+            self.problem,
+            Problem::Hardware(HardwareFault::StrayAccess {
+                to: Stray::Elsewhere { .. },
+                ..
+            })
+        )
     }
 
     /// Whether it is the same fault, happening again.

@@ -13,6 +13,8 @@ pub(super) enum Need {
     None,
     /// It has no effect, or none that lasts.
     Skipped,
+    /// It names registers that lie elsewhere on this chip.
+    Renaming,
     /// It must be run with [care](Core::is_careful).
     Care,
     /// It must go by way of the machine.
@@ -111,7 +113,10 @@ impl Core<'_> {
         if in_flight == 0 && matches!(op.kind, Kind::Branch(_)) {
             harmless |= attention::ALIASED;
         }
-        let needs_care = bits & !harmless != 0 || (op.reads | op.writes) & in_flight != 0;
-        if needs_care { Need::Care } else { Need::None }
+        match bits & !harmless {
+            0 if (op.reads | op.writes) & in_flight == 0 => Need::None,
+            attention::ALIASED if in_flight == 0 => Need::Renaming,
+            _ => Need::Care,
+        }
     }
 }

@@ -78,7 +78,7 @@ impl Core<'_> {
             address.is_near = access.is_near;
             let bytes = 4 * (step as u32 * (span - 1) + 1);
             let Some((area, start)) = self.locate(address, bytes) else {
-                if !self.is_all_astray(transfer, address, bytes) {
+                if !self.are_all_lanes_astray(transfer, address, bytes) {
                     return Ok(false);
                 }
                 strays[dword] = Some(address);
@@ -247,12 +247,11 @@ impl Core<'_> {
 
     /// Whether it is a store, or a load to VGPRs, of which no lane is the wave's.
     #[cold]
-    fn is_all_astray(&self, transfer: &Transfer, address: Address, bytes: u32) -> bool {
+    fn are_all_lanes_astray(&self, transfer: &Transfer, address: Address, bytes: u32) -> bool {
         (transfer.is_store() || !self.touches_read_only(address, bytes))
-            && !self.is_in_second_level()
             && !transfer.exec.is_free
             && !transfer.bypasses_vgprs()
-            && !self.touches_an_area(address, bytes)
+            && self.is_all_astray(address, bytes)
     }
 
     #[cold]

@@ -7,10 +7,12 @@
 
 use super::barriers::Barriers;
 use super::environment::{Environment, Outside};
+use super::hazards::Uses;
 use super::memory::{Area, Lds};
 use super::pool::Pool;
 use super::recorder::Recorder;
 use super::signal::UndoneSignal;
+use super::tape::Aftermath;
 use super::view::View;
 use super::wave::Wave;
 use crate::family::{Allocation, Family, Sgprs};
@@ -107,13 +109,45 @@ impl Core<'_> {
 
     #[inline(always)]
     pub(super) fn is_watched(&self) -> bool {
-        self.recorder.flows.is_some()
+        self.recorder.tape.is_watching
     }
 
     pub(super) fn flow(&mut self, first: Place, count: u32, sources: Sources) {
-        if let Some(flows) = &mut self.recorder.flows {
-            flows.push(Flow::new(first, count, sources));
+        if self.is_watched() {
+            let flow = Flow::new(first, count, sources);
+            self.recorder.tape.flows.push(flow);
         }
+    }
+
+    /// Starts on an instruction that needs care.
+    #[inline(always)]
+    pub(super) fn take_care(&mut self) {
+        if self.is_watched() {
+            self.open_step();
+        }
+        self.is_careful = true;
+        self.recorder.uses = Uses::default();
+        self.recorder.sources.clear();
+    }
+
+    #[inline(never)]
+    fn open_step(&mut self) {
+        let recorder = &mut *self.recorder;
+        if recorder.tape.is_open() {
+            let milestones = recorder.story.as_mut().map(std::mem::take);
+            let aftermath = Aftermath {
+                program: self.environment.program,
+                wave: Some(self.wave),
+                next: self.site,
+                uses: &recorder.uses,
+                observation: self.observation,
+                is_over: false,
+            };
+            recorder
+                .tape
+                .close_step(milestones.unwrap_or_default(), &aftermath);
+        }
+        recorder.tape.site = Some(self.site);
     }
 
     /// Notes that `place` is made from the data read so far, or from the low or high halves of it.
@@ -226,10 +260,15 @@ impl Core<'_> {
     }
 
     /// Reads an operand that steers the instruction and is no part of its result.
+    #[inline(always)]
     pub(super) fn control(&mut self, source: Source) -> Value {
-        if !source.low.is_real() {
-            return Value::of(source.constant);
+        match source.low.is_real() {
+            true => self.registers_of(source),
+            false => Value::of(source.constant),
         }
+    }
+
+    fn registers_of(&mut self, source: Source) -> Value {
         let low = self.place_of(source.low, Slot(0));
         let low = self.get(low);
         if !source.high.is_real() {

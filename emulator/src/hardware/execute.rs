@@ -5,7 +5,6 @@
 
 use super::attention::Need;
 use super::core::Core;
-use super::hazards::Uses;
 use super::recorder::Mark;
 use super::short_cuts::require;
 use crate::family::{Sgprs, sort};
@@ -83,7 +82,7 @@ impl Core<'_> {
             }
             self.site = cursor.site();
             cursor.advance(op, 1);
-            if let Some(target) = self.execute(op, need == Need::Care)? {
+            if let Some(target) = self.execute(op, need != Need::None)? {
                 self.go_to(ops, cursor, target);
                 if self.ends_round_of_poll(target) {
                     self.end_round_of_poll();
@@ -103,6 +102,11 @@ impl Core<'_> {
             match self.need(op, cursor.site()) {
                 Need::None => {}
                 Need::Skipped => {
+                    self.site = cursor.site();
+                    cursor.advance(op, 1);
+                    continue;
+                }
+                Need::Renaming if self.plain_renamed(&op.kind).is_some() => {
                     self.site = cursor.site();
                     cursor.advance(op, 1);
                     continue;
@@ -238,9 +242,7 @@ impl Core<'_> {
         if !is_careful {
             return self.execute_kind(&op.kind);
         }
-        self.is_careful = true;
-        self.recorder.uses = Uses::default();
-        self.recorder.sources.clear();
+        self.take_care();
         let target = match self.admits(op)? {
             true => self.execute_kind(&op.kind)?,
             false => None,

@@ -104,16 +104,17 @@ impl Core<'_> {
         }
     }
 
-    /// Whether any of `bytes` bytes at an address is the wave's to write.
-    pub(super) fn touches_an_area(&self, address: Address, bytes: u32) -> bool {
+    /// Whether none of `bytes` bytes at an address may be written.
+    pub(super) fn is_all_astray(&self, address: Address, bytes: u32) -> bool {
         let touches = |region: &Region| {
             let start = region.base.sample().wrapping_sub(address.sample());
             region.offset_of(address.sample(), 1).is_some()
                 || region.size_bytes != 0 && start < bytes.into()
         };
         match address.is_lds {
-            true => touches(&self.lds.region),
-            false => touches(&self.wave.memory.record) || touches(&self.wave.memory.scratch),
+            _ if self.is_in_second_level() => false,
+            true => !touches(&self.lds.region),
+            false => !touches(&self.wave.memory.record) && !touches(&self.wave.memory.scratch),
         }
     }
 

@@ -7,9 +7,10 @@ use serde::Serialize;
 use super::buffer::KnownBuffer;
 use super::hazards::Uses;
 use super::snapshot::Snapshot;
+use super::tape::Tape;
 use crate::program::Program;
 use crate::program::op::Op;
-use crate::vocabulary::{Flow, Happening, Milestone, Place, Site, Warning, named_enum};
+use crate::vocabulary::{Happening, Milestone, Place, Site, Warning, named_enum};
 
 /// How often things really happened.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
@@ -111,6 +112,19 @@ impl Coverage {
         self.has(site, Mark::Ran)
     }
 
+    /// A bit for each word, set if an instruction that starts there has run.
+    pub(crate) fn run_bits(&self) -> Box<[u16]> {
+        let bit = |(at, marks): (usize, &u16)| u16::from(marks & Op::RAN != 0) << at;
+        let bits = |marks: &[u16]| {
+            marks
+                .iter()
+                .enumerate()
+                .map(bit)
+                .fold(0, |all, it| all | it)
+        };
+        self.0.chunks(16).map(bits).collect()
+    }
+
     fn has(&self, site: Site, mark: Mark) -> bool {
         self.0
             .get(site.index())
@@ -126,8 +140,7 @@ pub(crate) struct Recorder {
     pub marked_to: Vec<Site>,
     /// Kept only while somebody watches.
     pub story: Option<Vec<Milestone>>,
-    /// Kept only while somebody watches the wave that runs.
-    pub flows: Option<Vec<Flow>>,
+    pub tape: Tape,
     /// Kept only for a comparison. Each has the length of the story at its moment.
     pub snapshots: Option<Vec<(usize, Snapshot)>>,
     /// The registers of the instruction that runs, or ran last. Complete only if that was with care.
@@ -157,7 +170,7 @@ impl Recorder {
             coverage,
             marked_to: Vec::new(),
             story: None,
-            flows: None,
+            tape: Tape::default(),
             snapshots: None,
             uses: Uses::default(),
             sources: Vec::new(),

@@ -35,7 +35,10 @@ impl Core<'_> {
     pub(super) fn scalar_access(&mut self, access: &ScalarAccess) -> Result<(), Abort> {
         let (address, inside) = self.scalar_address(access)?;
         // It may have lacked only its descriptor, where a domain follows the run.
-        if !self.is_careful && self.plain_scalar_access(access).is_some() {
+        if self.environment.is_followed
+            && !self.is_careful
+            && self.plain_scalar_access(access).is_some()
+        {
             return Ok(());
         }
         if self.is_careful {
@@ -285,6 +288,13 @@ impl Core<'_> {
         first: Address,
         inside: u8,
     ) -> Result<(), Abort> {
+        let bytes = 4 * u32::from(inside);
+        if bytes != 0 && !self.is_careful && self.is_all_astray(first, bytes) {
+            if self.environment.is_followed {
+                self.decide_base(first.base, first.position, None);
+            }
+            return self.stray(first, true, inside.into());
+        }
         let cache = access.is_near.then_some(Residence::ScalarCache);
         let mut strays = None;
         for dword in 0..inside {

@@ -1,7 +1,6 @@
 //! Runs the instructions that go by way of the machine, one at a time.
 
 use super::core::Core;
-use super::hazards::Uses;
 use super::short_cuts::require;
 use super::signal::PlainSignal;
 use super::snapshot::Snapshot;
@@ -18,10 +17,8 @@ impl Core<'_> {
         self.wave.pc.0 += op.size_words;
         let ops = &self.environment.program.ops;
         self.recorder.mark_run(ops, self.site..self.wave.pc);
-        self.recorder.uses = Uses::default();
         self.tell_domain();
-        self.is_careful = true;
-        self.recorder.sources.clear();
+        self.take_care();
         let effect = self.system(system)?;
         self.count_wait_states(op);
         if self.recorder.snapshots.is_some() {

@@ -10,7 +10,8 @@ use super::scalars::Scalars;
 use crate::family::Allocation;
 use crate::program::Algebra;
 use crate::program::op::{
-    IndexedMove, Indexing, LaneOp, ScalarForm, ScalarOp, Source, VectorMove, VectorSource, Vgpr,
+    Destination, IndexedMove, Indexing, Kind, LaneOp, ScalarForm, ScalarOp, Source, VectorMove,
+    VectorSource, Vgpr,
 };
 use crate::value::{Formula, Number, Plain, ROW_WORDS, Value};
 use crate::vocabulary::Slot;
@@ -56,6 +57,50 @@ impl Core<'_> {
         scalars.set(op.destination.low, Value::of(result.0));
         scalars.set(op.destination.high, Value::of(result.0 >> 32));
         scalars.set(op.scc_out, Value::of(scc.0));
+        Some(())
+    }
+
+    /// For an instruction that names VCC or another register at the top of the allocation.
+    #[inline(never)]
+    pub(super) fn plain_renamed(&mut self, kind: &Kind) -> Option<()> {
+        let family = self.family;
+        let sgprs = self.wave.allocation.sgprs;
+        let rename = |slot: &mut Slot| family.place_of(*slot, sgprs).map(|place| *slot = place);
+        let written_pair = match *kind {
+            Kind::Scalar(mut op) => {
+                let name = op.destination.low;
+                let Destination { low, high } = &mut op.destination;
+                let slots = [
+                    low,
+                    high,
+                    &mut op.a.low,
+                    &mut op.a.high,
+                    &mut op.b.low,
+                    &mut op.b.high,
+                ];
+                slots.into_iter().try_for_each(rename)?;
+                self.plain_scalar(&op)?;
+                op.destination.high.is_real().then_some(name)
+            }
+            Kind::Lanes(mut op) => {
+                let name = op.mask_out;
+                let sources = op.sources.iter_mut().filter_map(|source| match source {
+                    VectorSource::Scalar(source) => Some(source),
+                    _ => None,
+                });
+                for source in sources.chain([&mut op.mask_in]) {
+                    rename(&mut source.low)?;
+                    rename(&mut source.high)?;
+                }
+                rename(&mut op.mask_out)?;
+                self.plain_lanes(&op)?;
+                (self.wave.size() == 64).then_some(name)
+            }
+            _ => return None,
+        };
+        if let Some(name) = written_pair {
+            self.update_vccz(name);
+        }
         Some(())
     }
 

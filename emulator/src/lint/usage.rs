@@ -11,8 +11,8 @@ use crate::hardware::Uses;
 use crate::program::Program;
 use crate::program::op::{Kind, System};
 use crate::space::small_cases;
-use crate::trace::{Observer, Step};
-use crate::vocabulary::{Hwreg, Model, Place, Site, Slot};
+use crate::trace::Observer;
+use crate::vocabulary::{Hwreg, Model, Place, Site, Slot, Step};
 
 /// A set of scalar registers and VGPRs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -208,8 +208,8 @@ impl Usages {
         /// A case that runs this long has hung, and each step takes memory.
         const MAX_STEPS: usize = 100_000;
         let mut observer = Observer::new(program, model, case, u64::MAX);
-        while observer.history.len() < MAX_STEPS && observer.step().is_some() {
-            if let Some(step) = observer.history.last()
+        while observer.history().len() < MAX_STEPS && observer.step().is_some() {
+            if let Some(step) = observer.history().last()
                 && let Some(site) = step.site
             {
                 let uses = &observer.recorder.uses;

@@ -1,24 +1,42 @@
 //! What the driver and the dispatcher do: launch waves, give out records, relaunch.
 
-use super::state::{Buffers, Machine, ShaderProgress, Stage, Standing, Visit};
+use std::cell::RefCell;
+
+use super::state::{Machine, ShaderProgress, Stage, Standing, Visit};
 use crate::case::{Case, Pattern, purpose};
-use crate::contract::{Inputs, Ledger};
+use crate::contract::{Inputs, Ledger, LedgerBuffers};
 use crate::family::{Counters, FIRST_WAVE_BIT, Handshake};
 use crate::fault::{Damage, Fault, Observation, ProgressFault};
 use crate::hardware::{
-    Barriers, Environment, Hardware, Launch, Pool, Recorder, STACK_BYTES, SecondLevel, Wave,
+    Barriers, Environment, Hardware, Launch, Lds, Pool, Recorder, STACK_BYTES, SecondLevel, Wave,
 };
 use crate::program::Program;
 use crate::program::op::Destination;
 use crate::value::{Number, Residence, Value};
 use crate::vocabulary::{
-    AddressKind, Assumption, Happening, MAX_PREEMPTIONS, Model, Noise, Phase, Site, low_bits,
-    set_bits,
+    AddressKind, Assumption, Digested, Happening, MAX_PREEMPTIONS, Model, Noise, Phase, Site,
+    Spares, low_bits, set_bits,
 };
+
+/// The memory of a finished machine, for the next one.
+#[derive(Default)]
+struct Buffers {
+    waves: Spares<Digested<Wave>>,
+    lds: Spares<Lds>,
+    ledger: LedgerBuffers,
+}
+
+thread_local! {
+    static BUFFERS: RefCell<Buffers> = RefCell::default();
+}
 
 impl<'a> Machine<'a> {
     /// `case` must be valid.
-    pub fn new(
+    pub fn new(program: &'a Program, model: &'a Model, case: &'a Case) -> Self {
+        BUFFERS.with_borrow_mut(|buffers| Machine::in_buffers(program, model, case, buffers))
+    }
+
+    fn in_buffers(
         program: &'a Program,
         model: &'a Model,
         case: &'a Case,
@@ -75,11 +93,13 @@ impl<'a> Machine<'a> {
         }
     }
 
-    /// Gives the memory back, and returns what was seen.
-    pub fn dismantle(self, buffers: &mut Buffers) -> Observation {
-        buffers.waves.put_back(self.hardware.waves);
-        buffers.lds.put_back(self.hardware.lds);
-        self.ledger.dismantle(&mut buffers.ledger);
+    /// Leaves the memory to this thread's next machine, and returns what was seen.
+    pub fn dismantle(self) -> Observation {
+        BUFFERS.with_borrow_mut(|buffers| {
+            buffers.waves.put_back(self.hardware.waves);
+            buffers.lds.put_back(self.hardware.lds);
+            self.ledger.dismantle(&mut buffers.ledger);
+        });
         self.observation
     }
 

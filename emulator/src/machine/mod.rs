@@ -11,4 +11,4 @@ mod shader_barriers;
 mod state;
 
 pub(crate) use schedule::{Follower, Hostile, Scheduler};
-pub(crate) use state::{Buffers, Machine, OpenLoop};
+pub(crate) use state::{Machine, OpenLoop};

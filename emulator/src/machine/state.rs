@@ -3,15 +3,13 @@
 use std::hash::Hash;
 
 use crate::case::{Case, Preemption};
-use crate::contract::{Checker, Inputs, Ledger, LedgerBuffers};
+use crate::contract::{Checker, Inputs, Ledger};
 use crate::family::{Family, RecordLayout};
 use crate::fault::Observation;
-use crate::hardware::{Completions, Environment, Hardware, Lds, Recorder, Wave};
+use crate::hardware::{Completions, Environment, Hardware, Recorder};
 use crate::program::Program;
 use crate::value::Value;
-use crate::vocabulary::{
-    Choice, Digest, Digested, MAX_GROUPS, MAX_PREEMPTIONS, Phase, Request, Site, Spares,
-};
+use crate::vocabulary::{Choice, Digest, MAX_GROUPS, MAX_PREEMPTIONS, Phase, Request, Site};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Machine<'a> {
@@ -136,14 +134,6 @@ impl OpenLoop {
     }
 }
 
-/// The memory of a finished machine, for the next one.
-#[derive(Default)]
-pub(crate) struct Buffers {
-    pub(super) waves: Spares<Digested<Wave>>,
-    pub(super) lds: Spares<Lds>,
-    pub(super) ledger: LedgerBuffers,
-}
-
 impl<'a> Machine<'a> {
     /// Takes one turn. `choice` must be among [`Machine::choices`].
     pub fn step(&mut self, choice: Choice, recorder: &mut Recorder) {
@@ -200,6 +190,10 @@ impl<'a> Machine<'a> {
         if let Some(barrier) = barrier {
             note(&mut standing.at_barrier[barrier.bit()], true);
         }
+    }
+
+    pub fn is_over(&self) -> bool {
+        self.is_over
     }
 
     pub fn phase(&self, wave: usize) -> Phase {

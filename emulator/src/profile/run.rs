@@ -6,8 +6,7 @@ use std::ops::RangeInclusive;
 use super::graph::loops;
 use super::work::{Meter, Work};
 use crate::program::Program;
-use crate::trace::Step;
-use crate::vocabulary::Site;
+use crate::vocabulary::{Site, Step};
 
 /// Where the work of a run is done.
 #[derive(Clone, Debug, PartialEq, Eq)]

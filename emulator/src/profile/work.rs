@@ -8,8 +8,7 @@ use serde::Serialize;
 use super::counter::Counter;
 use crate::program::Program;
 use crate::program::op::{Kind, System, Wait};
-use crate::trace::Step;
-use crate::vocabulary::{Flow, Place, Site};
+use crate::vocabulary::{Flow, Place, Site, Step};
 
 /// What some instructions do. These are counts, and say nothing of time.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]

@@ -3,8 +3,6 @@
 //! Wait states are a matter of a few instructions in a row. Decoding finds every instruction from
 //! which some path might break a rule, and a wave counts only after those.
 
-use std::ops::Range;
-
 use super::flow::successors;
 use super::op::{Access, Direction, Indexing, Kind, Op, System, Wait, attention};
 use super::uses::{ALIASES, EXEC};
@@ -123,20 +121,17 @@ pub(super) fn walk(
     is_complete
 }
 
-/// Only ever widens a window and its horizon, so it can be run again when an instruction has been
-/// replaced.
-pub(super) fn open_window(family: &Family, ops: &mut [Op], index: usize, horizon: &mut Range<u32>) {
+/// Only ever widens a window, so it can be run again when an instruction has been replaced. It
+/// calls `depends_on` with each word that the result depends on.
+pub(super) fn open_window(
+    family: &Family,
+    ops: &mut [Op],
+    index: usize,
+    mut depends_on: impl FnMut(usize),
+) {
     let first = &ops[index];
     let mut window = first.window;
     let mut needs = 0;
-    let mut include = |word: usize| {
-        let start = if Range::is_empty(horizon) {
-            u32::MAX
-        } else {
-            horizon.start
-        };
-        *horizon = start.min(word as u32)..horizon.end.max(word as u32 + 1);
-    };
     let rules = family.hazards.rules();
     for rule in rules.filter(|rule| !rule.is_warning && can_start(rule, first)) {
         let mut breaks_with = 0;
@@ -147,7 +142,7 @@ pub(super) fn open_window(family: &Family, ops: &mut [Op], index: usize, horizon
                     false => attention::ALWAYS,
                 };
             }
-            include(then);
+            depends_on(then);
         });
         if !is_complete {
             breaks_with |= attention::ALWAYS;
@@ -158,8 +153,7 @@ pub(super) fn open_window(family: &Family, ops: &mut [Op], index: usize, horizon
         }
     }
     if let Kind::Clause(length) = first.kind {
-        include(index);
-        include(index + MAX_INSTRUCTION_WORDS * usize::from(length));
+        (index..=index + MAX_INSTRUCTION_WORDS * usize::from(length)).for_each(depends_on);
     }
     if intruder_in_clause(family, ops, index).is_some() {
         needs |= attention::ALWAYS;

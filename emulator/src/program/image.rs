@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use cwsr_isa::{Format, HardwareRegister, Instruction, Target, decode};
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::hazards::MAX_INSTRUCTION_WORDS;
 use super::op::{Condition, Kind, Op, Repeats, System, attention};
@@ -36,8 +37,8 @@ pub struct Program {
     pub(crate) limit_bytes: u64,
     /// One for every word, since a jump may land anywhere.
     pub(crate) ops: Vec<Op>,
-    /// For each of those, the words that can have a bearing on its window or on its clause.
-    horizons: Vec<Range<u32>>,
+    /// For each of those, the instructions on whose window or clause it has a bearing.
+    dependents: Vec<SmallVec<[u32; 4]>>,
 }
 
 impl Program {
@@ -72,7 +73,7 @@ impl Program {
             first_level_words: words.len(),
             limit_bytes: TMA_OFFSET_BYTES,
             ops: Vec::new(),
-            horizons: Vec::new(),
+            dependents: Vec::new(),
         };
         program.append(words, similar)?;
         flow::mark_return_decisions(&mut program.ops);
@@ -98,7 +99,7 @@ impl Program {
     ) -> Result<(), ProgramError> {
         self.words.truncate(self.first_level_words);
         self.ops.truncate(self.first_level_words);
-        self.horizons.truncate(self.first_level_words);
+        self.dependents.truncate(self.first_level_words);
         self.words.push(0);
         self.ops.push(UNKNOWN);
         self.append(words, similar)
@@ -132,7 +133,7 @@ impl Program {
             };
             self.ops.push(op);
         }
-        self.horizons.resize(image.end, 0..0);
+        self.dependents.resize(image.end, SmallVec::new());
         image.clone().for_each(|index| self.open_window(index));
         warnings::mark_warnings(self.family, &mut self.ops, image.clone());
         repeats::find(&mut self.ops, image);
@@ -140,7 +141,12 @@ impl Program {
     }
 
     fn open_window(&mut self, index: usize) {
-        hazards::open_window(self.family, &mut self.ops, index, &mut self.horizons[index]);
+        let image = self.image_of(Site(index as u32));
+        hazards::open_window(self.family, &mut self.ops, index, |word| {
+            if image.contains(&word) && !self.dependents[word].contains(&(index as u32)) {
+                self.dependents[word].push(index as u32);
+            }
+        });
     }
 
     /// All that the instruction at a word can be decoded from.
@@ -218,12 +224,10 @@ impl Program {
 
     /// Widens the windows of some new instructions, and of those on which they have a bearing.
     fn open_windows_onto(&mut self, words: Range<usize>) {
-        let overlaps = |horizon: &Range<u32>| {
-            words.start.max(horizon.start as usize) < words.end.min(horizon.end as usize)
-        };
-        let horizons = self.horizons.iter().enumerate();
-        let others = Vec::from_iter(horizons.filter(|it| overlaps(it.1)).map(|it| it.0));
-        for index in others {
+        let mut others = self.dependents[words.clone()].concat();
+        others.sort_unstable();
+        others.dedup();
+        for index in others.into_iter().map(|it| it as usize) {
             let attention = self.ops[index].attention;
             self.open_window(index);
             if self.ops[index].attention != attention {
@@ -273,6 +277,16 @@ impl Program {
         self.instructions().find(|site| {
             matches!(self.ops[site.index()].kind, Kind::System(System::GetRegister { field, .. })
                 if field.overlaps(self.family.roles.in_wavegroup))
+        })
+    }
+
+    /// The instructions of the first level that jump through a register, or put the PC in one.
+    pub(crate) fn jumps(&self) -> impl Iterator<Item = Site> {
+        self.instructions().filter(|site| {
+            matches!(
+                self.ops[site.index()].kind,
+                Kind::System(System::Jump { .. })
+            )
         })
     }
 

@@ -7,7 +7,7 @@ use crate::case::Case;
 use crate::contract::scalar_bits;
 use crate::family::revisions;
 use crate::hardware::Recorder;
-use crate::machine::{Buffers, Machine};
+use crate::machine::Machine;
 use crate::program::Program;
 use crate::value::symbolic::{Budget, Exploration};
 use crate::value::{Term, Value, ask};
@@ -53,7 +53,7 @@ fn fixed_bits(program: &Program, seed: u64) -> Vec<String> {
     for case in sets.iter().flat_map(|set| &set.cases) {
         let mut exploration = Exploration::new(Budget::default());
         let mut look = |case: &Case| {
-            let mut machine = Machine::new(program, &model, case, &mut Buffers::default());
+            let mut machine = Machine::new(program, &model, case);
             machine.step(Choice::Wave(0), &mut Recorder::new(program));
             let state = &machine.ledger.waves[0].state;
             for slot in Slot::all() {

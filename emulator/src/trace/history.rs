@@ -1,38 +1,6 @@
-//! The steps of a run, and what each wrote.
+//! Finds in the steps of a run what wrote a place.
 
-use crate::vocabulary::{Flow, Happening, Milestone, Place, Site};
-
-/// One handler instruction, one turn of a shader, or one event.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Step {
-    /// The wave that acted. `None` for an event.
-    pub wave: Option<usize>,
-    /// The handler instruction, if it was one.
-    pub site: Option<Site>,
-    /// What the instruction wrote.
-    pub flows: Vec<Flow>,
-    /// Why the instruction had no effect, if it had none.
-    pub omission: Option<Omission>,
-    /// What else came of it.
-    pub milestones: Vec<Milestone>,
-}
-
-/// Why an instruction that moves data moved none.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Omission {
-    /// MODE.VSKIP is set.
-    Skipped,
-    /// EXEC is 0.
-    NoLanes,
-    /// Vector stores fail after an XNACK error.
-    DroppedAfterError,
-    /// It stores outside its buffer, or outside the wave's memory.
-    OutsideMemory,
-    /// It writes a VGPR that the wave does not hold.
-    OutsideAllocation,
-}
+use crate::vocabulary::{Happening, Milestone, Place, Step};
 
 /// An instruction that gave a place its content.
 #[derive(Clone, Debug)]
@@ -48,7 +16,9 @@ pub struct Write {
 
 /// `None` if what `place` holds is no instruction's work: the shader's, or nothing at all.
 pub(crate) fn last_write(history: &[Step], place: Place) -> Option<Write> {
-    for (index, step) in history.iter().enumerate().rev() {
+    let footprint = place.footprint();
+    let steps = history.iter().enumerate().rev();
+    for (index, step) in steps.filter(|it| it.1.footprint & footprint != 0) {
         if let Some(sources) = step.flows.iter().find_map(|flow| flow.sources_of(place)) {
             return Some(Write {
                 step: index,

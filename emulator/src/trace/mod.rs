@@ -6,7 +6,7 @@ mod observer;
 mod recording;
 
 pub(crate) use alignment::Alignment;
-pub use history::{Omission, Step, Write};
+pub use history::Write;
 pub(crate) use history::{dies, writes};
 pub(crate) use observer::Observer;
 pub(crate) use recording::Recording;

@@ -1,80 +1,65 @@
 //! A whole run, with what each instruction read and the scalar values that it wrote.
 
-use super::history::{Step, last_write, replaces};
+use super::history::{last_write, replaces};
 use super::observer::Observer;
 use crate::case::Case;
-use crate::family::{Allocation, sort};
+use crate::family::Allocation;
+use crate::fault::Observation;
+use crate::hardware::ScalarWrite;
 use crate::program::Program;
-use crate::vocabulary::{Happening, Model, Place, Site, Slot, Word};
+use crate::vocabulary::{Happening, Model, Place, Site, Slot, Step, Word};
 
 /// Steps and flows together. Each takes about 200 bytes.
 const MAX_SIZE: usize = 600_000;
 /// Enough for a save and a restore of two waves.
 const USUAL_STEPS: usize = 4096;
+/// The instructions between two looks at the size.
+const STRIDE: u32 = 128;
 
 pub(crate) struct Recording<'a> {
     pub observer: Observer<'a>,
-    /// By step.
-    details: Vec<Details>,
     /// By wave and [`Slot::index`], in order.
     scalar_writes: Vec<[Vec<ScalarWrite>; Slot::COUNT]>,
     /// The steps that have milestones, in order.
     eventful: Vec<usize>,
 }
 
-struct ScalarWrite {
-    step: usize,
-    result: Word,
-}
-
-#[derive(Default)]
-struct Details {
-    /// By [`Slot::bit`].
-    scalars_read: u128,
-    /// Each register's number plus 1, in 16 bits.
-    vgprs_read: u128,
-    next: Site,
-}
-
 impl<'a> Recording<'a> {
     /// `None` if the run is too long to keep.
     pub fn new(program: &'a Program, model: &'a Model, case: &'a Case) -> Option<Self> {
-        let waves = 0..case.wave_count();
-        let mut run = Recording {
-            observer: Observer::new(program, model, case, u64::MAX),
-            details: Vec::with_capacity(USUAL_STEPS),
-            scalar_writes: waves.map(|_| [const { Vec::new() }; _]).collect(),
-            eventful: Vec::new(),
-        };
-        run.observer.history.reserve(USUAL_STEPS);
-        let mut size = 0;
-        while let Some(step) = run.observer.step() {
-            size += 1 + step.flows.len();
-            if size > MAX_SIZE {
-                return None;
-            }
-            run.index_last_step();
-        }
-        Some(run)
+        Recording::up_to(program, model, case, &|_| false)
     }
 
-    fn index_last_step(&mut self) {
-        let index = self.details.len();
-        let step = &self.observer.history[index];
-        if !step.milestones.is_empty() {
-            self.eventful.push(index);
-        }
-        for place in step.flows.iter().filter_map(|flow| flow.written().next()) {
-            if let Place::Scalar { wave, number } = place {
-                let scalars = &self.observer.machine.hardware.waves[wave].scalars;
-                self.scalar_writes[wave][usize::from(number)].push(ScalarWrite {
-                    step: index,
-                    result: scalars.get(Slot(number)).word(),
-                });
+    /// The same, but soon after `is_enough` it keeps no more single instructions.
+    pub fn up_to(
+        program: &'a Program,
+        model: &'a Model,
+        case: &'a Case,
+        is_enough: &dyn Fn(&Observation) -> bool,
+    ) -> Option<Self> {
+        let mut observer = Observer::new(program, model, case, u64::MAX);
+        observer.recorder.tape.steps.reserve(USUAL_STEPS);
+        observer.recorder.tape.details.reserve(USUAL_STEPS);
+        while observer.advance(STRIDE).is_some() {
+            if observer.recorder.tape.size > MAX_SIZE {
+                return None;
+            }
+            if is_enough(&observer.machine.observation) {
+                observer.watched = 0;
             }
         }
-        let details = details_of_last_step(&self.observer);
-        self.details.push(details.unwrap_or_default());
+        let steps = observer.history();
+        let mut scalar_writes = vec![[const { Vec::new() }; _]; case.wave_count()];
+        for write in &observer.recorder.tape.scalar_writes {
+            scalar_writes[steps[write.step].wave?][write.slot.index()].push(*write);
+        }
+        Some(Recording {
+            scalar_writes,
+            eventful: Vec::from_iter(
+                (0..steps.len()).filter(|&it| !steps[it].milestones.is_empty()),
+            ),
+            observer,
+        })
     }
 
     pub fn program(&self) -> &'a Program {
@@ -82,7 +67,7 @@ impl<'a> Recording<'a> {
     }
 
     pub fn steps(&self) -> &[Step] {
-        &self.observer.history
+        self.observer.history()
     }
 
     /// The instruction of a step, or the trap entry if it had none.
@@ -92,14 +77,14 @@ impl<'a> Recording<'a> {
 
     /// The instruction that the step's wave runs after it.
     pub fn next_site(&self, step: usize) -> Site {
-        self.details[step].next
+        self.observer.recorder.tape.details[step].next
     }
 
     /// The registers that a step reads. Lane 1 stands for a VGPR, as lane 0 of an offset is 0
     /// whatever its stride is.
     pub fn operands(&self, step: usize) -> Vec<Place> {
         let wave = self.steps()[step].wave.unwrap_or(0);
-        let details = &self.details[step];
+        let details = &self.observer.recorder.tape.details[step];
         let scalars = Slot::all().filter(|slot| details.scalars_read & slot.bit() != 0);
         let vgprs = (0..8)
             .filter_map(|at| u32::from((details.vgprs_read >> (16 * at)) as u16).checked_sub(1))
@@ -147,22 +132,4 @@ impl<'a> Recording<'a> {
             own.rev().map(move |it| (index, it.what))
         })
     }
-}
-
-fn details_of_last_step(observer: &Observer) -> Option<Details> {
-    let step = observer.history.last()?;
-    let wave = &observer.machine.hardware.waves[step.wave?];
-    let op = observer
-        .machine
-        .environment
-        .program
-        .ops
-        .get(step.site?.index())?;
-    let uses = observer.recorder.uses;
-    let exec = Slot::EXEC.bit() | Slot::EXEC_HI.bit();
-    Some(Details {
-        scalars_read: uses.read | (exec * u128::from(op.sorts & sort::VECTOR != 0)),
-        vgprs_read: uses.vgprs_read,
-        next: wave.pc,
-    })
 }

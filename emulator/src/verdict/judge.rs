@@ -6,7 +6,7 @@ use std::fmt;
 use super::suspects::{FailingRuns, Suspects, Witnesses};
 use super::witness::Reference;
 use crate::case::{Case, CaseError};
-use crate::explain::{Failure, Scrutiny, failures};
+use crate::explain::{Failure, Hints, Scrutiny, failures};
 use crate::explore::{Depth, Runner, excuse};
 use crate::fault::{Effort, Item};
 use crate::program::Program;
@@ -123,12 +123,16 @@ fn verdict(
         let mut items = consequences.get(&item).into_iter().flatten();
         items.any(|&item| reference.is_witness(new, case, item, scrutiny))
     };
+    let hints = Hints {
+        old: Some(old),
+        clean_runs: Some(&report.clean_runs),
+    };
     let mut worse = failures(
         new,
         model,
         &witnesses,
         options.effort,
-        Some(old),
+        hints,
         &is_still_witness,
     );
     let mut items = report.wrong_bits.keys();
@@ -136,14 +140,7 @@ fn verdict(
     let effort = options.effort.min(Effort::Search);
     let mut known = match is_all_known && !options.lists_known {
         true => Vec::new(),
-        false => failures(
-            new,
-            model,
-            &report.examples,
-            effort,
-            Some(old),
-            &|_, _, _| true,
-        ),
+        false => failures(new, model, &report.examples, effort, hints, &|_, _, _| true),
     };
     for failure in &mut worse {
         let same = known.extract_if(.., |it| it.finding.id == failure.finding.id);

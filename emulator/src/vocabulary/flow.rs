@@ -17,6 +17,7 @@ pub struct Flow {
 
 impl Flow {
     pub(crate) fn new(first: Place, count: u32, sources: Sources) -> Flow {
+        debug_assert!(count == 1 || !matches!(first, Place::Scalar { .. }));
         Flow {
             first,
             count,
@@ -28,6 +29,13 @@ impl Flow {
     pub fn written(&self) -> impl Iterator<Item = Place> + use<> {
         let first = self.first;
         (0..self.count).map(move |index| first.advanced(index))
+    }
+
+    /// That of all the places that are read or written.
+    #[inline(always)]
+    pub(crate) fn footprint(&self) -> u64 {
+        let sources = self.sources.iter().map(|source| source.0.footprint());
+        sources.fold(self.first.footprint(), |all, one| all | one)
     }
 
     /// What `place` is made from, or `None` if it is not written here.

@@ -15,6 +15,7 @@ mod place;
 mod site;
 mod slot;
 mod spares;
+mod step;
 mod story;
 mod word;
 
@@ -40,5 +41,6 @@ pub use place::Place;
 pub use site::{Note, Site};
 pub(crate) use slot::Slot;
 pub(crate) use spares::Spares;
+pub use step::{Omission, Step};
 pub use story::{Happening, Milestone};
 pub use word::Word;

@@ -71,6 +71,20 @@ impl Place {
         self
     }
 
+    /// A bit that all the places of one [`Flow`](super::Flow)'s run have, and few others.
+    #[inline(always)]
+    pub(crate) fn footprint(self) -> u64 {
+        1 << match self {
+            Place::Scalar { number, .. } => u32::from(number) % 32,
+            Place::Vgpr { register, .. } => 32 + register % 16,
+            Place::AccVgpr { register, .. } => 48 + register % 8,
+            Place::Hardware { .. } => 56,
+            Place::Record { .. } => 57,
+            Place::Scratch { .. } => 58,
+            Place::Lds { .. } => 59,
+        }
+    }
+
     /// How far `self` is advanced from `first`, if it is.
     #[inline(always)]
     pub(crate) fn distance_from(self, first: Place) -> Option<u32> {

@@ -137,6 +137,15 @@ impl Edit {
         )
     }
 
+    /// The words that it replaces, or goes beside.
+    pub(super) fn touched(&self, program: &Program) -> Vec<Site> {
+        let words = self
+            .sites
+            .iter()
+            .flat_map(|&site| self.replacement(program, site).0);
+        words.map(|word| Site(word as u32)).collect()
+    }
+
     /// Makes the edit with no code moved, so that a run can go on from before it: what does not
     /// fit goes to the spare words, with a branch there and one back. `None` if they are too few.
     pub(super) fn detours(&self, program: &Program, jump: Line) -> Option<Vec<(Site, Vec<u32>)>> {

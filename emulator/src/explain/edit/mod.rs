@@ -7,4 +7,5 @@ mod search;
 mod trial;
 
 pub use change::{Action, Suggestion};
+pub(crate) use search::Hints;
 pub(super) use search::{Editor, Grade, Mend};

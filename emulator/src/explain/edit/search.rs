@@ -3,16 +3,17 @@
 use std::cell::{OnceCell, RefCell};
 use std::collections::{HashMap, HashSet};
 
+use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
 
 use super::candidates::{far, near, reversals};
 use super::change::{Action, Edit, Line, NOP, SPARE_WORDS};
 use super::insertions::Insertions;
-use super::trial::{Checkpoints, Limit, Outcome, Trial, ample_instructions, run};
+use super::trial::{Checkpoints, Limit, Outcome, Trial, ample_instructions, run, run_in_order};
 use crate::case::Case;
 use crate::explain::slice::Slice;
+use crate::explore::CleanRuns;
 use crate::fault::Item;
-use crate::machine::Buffers;
 use crate::program::Program;
 use crate::space::{Options, Space, small_cases};
 use crate::trace::Alignment;
@@ -53,11 +54,19 @@ pub(in crate::explain) enum Grade {
     Local,
 }
 
+/// What is known of a handler that can shorten the search.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Hints<'a> {
+    /// The handler before a patch, whose changes are then looked at first.
+    pub old: Option<&'a Program>,
+    /// Those of its own exploration.
+    pub clean_runs: Option<&'a CleanRuns>,
+}
+
 pub(in crate::explain) struct Editor<'a> {
     pub program: &'a Program,
     pub model: &'a Model,
-    /// The handler before a patch.
-    pub old: Option<&'a Program>,
+    hints: Hints<'a>,
     /// Small cases of every scenario, with what the handler does in each. They are the same in
     /// every run, so that a replay finds what the verification did.
     samples: OnceCell<Vec<(Case, Outcome)>>,
@@ -66,11 +75,11 @@ pub(in crate::explain) struct Editor<'a> {
 }
 
 impl<'a> Editor<'a> {
-    pub fn new(program: &'a Program, model: &'a Model, old: Option<&'a Program>) -> Self {
+    pub fn new(program: &'a Program, model: &'a Model, hints: Hints<'a>) -> Self {
         Editor {
             program,
             model,
-            old: old.filter(|old| old.target() == program.target()),
+            hints,
             samples: OnceCell::new(),
             strictest: RefCell::default(),
         }
@@ -174,7 +183,10 @@ impl<'a> Editor<'a> {
         };
         let far = move |site| with_equals(far(program, site));
 
-        let old = self.old.filter(|old| experiment.is_passed_by(old));
+        let old = self
+            .hints
+            .old
+            .filter(|old| old.target() == program.target() && experiment.is_passed_by(old));
         let alignment = old.map_or(Alignment::default(), |old| Alignment::new(program, old));
         let reversals = old.map_or(Vec::new(), |old| reversals(program, old, &alignment));
         let changed = Vec::from_iter(all().map(site).filter(|it| alignment.changed.contains(it)));
@@ -226,14 +238,11 @@ impl<'a> Editor<'a> {
             let mut cases = small_cases(program, model);
             // Mixing the scenarios turns a bad edit down sooner.
             cases.sort_by_key(|case| case.seed);
-            let judge = |buffers: &mut Buffers, case| {
-                let outcome = run(program, model, &case, buffers);
+            let judge = |case| {
+                let outcome = run(program, model, &case);
                 (case, outcome)
             };
-            cases
-                .into_par_iter()
-                .map_init(Buffers::default, judge)
-                .collect()
+            cases.into_par_iter().map(judge).collect()
         })
     }
 
@@ -241,21 +250,20 @@ impl<'a> Editor<'a> {
     fn on_samples(&self, program: &Program) -> Option<Vec<Outcome>> {
         let model = self.model;
         let samples = self.samples();
-        let judge = |buffers: &mut Buffers, index: usize| {
+        let judge = |index: usize| {
             let (case, before) = &samples[index];
-            let after = run(program, model, case, buffers);
+            let after = run(program, model, case);
             let has_more =
                 after.is_cut_short || after.items.iter().any(|it| !before.items.contains(it));
             (before.is_cut_short || !has_more)
                 .then_some(after)
                 .ok_or(index)
         };
-        let buffers = &mut Buffers::default();
         for &index in self.strictest.borrow().iter().rev() {
-            judge(buffers, index).ok()?;
+            judge(index).ok()?;
         }
         let indices = (0..samples.len()).into_par_iter().with_min_len(32);
-        let outcomes: Result<_, _> = indices.map_init(Buffers::default, judge).collect();
+        let outcomes: Result<_, _> = indices.map(judge).collect();
         outcomes
             .map_err(|index| self.strictest.borrow_mut().push(index))
             .ok()
@@ -289,12 +297,7 @@ impl<'a> Editor<'a> {
     pub fn also_ends(&self, mend: &Mend, case: &Case, item: Item) -> bool {
         let trial = Trial::scheduled(&mend.program, self.model, case);
         let limit = Limit::of(ample_instructions(case));
-        let after = trial.finish(
-            &mend.program,
-            limit,
-            |it| it == item,
-            &mut Buffers::default(),
-        );
+        let after = trial.finish(&mend.program, limit, |it| it == item);
         !after.is_cut_short && after.missed_events == 0
     }
 
@@ -307,8 +310,15 @@ impl<'a> Editor<'a> {
             ..Options::default()
         };
         let space = &Space::new(program, model, &options);
-        let is_no_worse = |buffers: &mut Buffers, case: Case| {
-            let after = run(&mend.program, model, &case, buffers);
+        // Code that moves matters only to a jump, or to what takes an address for one.
+        let mut sites = mend.edit.touched(program);
+        sites.extend(program.jumps());
+        let clean_runs = self.hints.clean_runs;
+        let is_no_worse = |(case, random): (Case, ChaCha8Rng)| {
+            if clean_runs.is_some_and(|it| it.passes_without(&case, &sites)) {
+                return true;
+            }
+            let after = run_in_order(&mend.program, model, &case, random.clone());
             // A known fault can move between cases whose timing the edit shifts.
             let is_timed =
                 case.wave_count() > 1 || case.preemptions.iter().any(|it| !it.events.is_empty());
@@ -316,7 +326,7 @@ impl<'a> Editor<'a> {
             if after.items.iter().all(is_excused) && !after.is_cut_short {
                 return true;
             }
-            let before = run(program, model, &case, buffers);
+            let before = run_in_order(program, model, &case, random);
             let may_move = before.is_cut_short || is_timed;
             let is_known = |item: &Item| match before.items.contains(item) {
                 true => !own.contains(item) || others.contains(item),
@@ -326,9 +336,9 @@ impl<'a> Editor<'a> {
         };
         let cases = (0..options.cases).into_par_iter().flat_map_iter(|index| {
             let scenarios = options.scenarios.iter().filter(|&&it| space.has(it));
-            scenarios.map(move |&scenario| space.sample(scenario, index).0)
+            scenarios.map(move |&scenario| space.sample(scenario, index))
         });
-        cases.map_init(Buffers::default, is_no_worse).all(|it| it)
+        cases.map(is_no_worse).all(|it| it)
     }
 }
 
@@ -354,12 +364,7 @@ impl<'a> Experiment<'a> {
         item: Item,
     ) -> Self {
         let start = Trial::scheduled(padded, model, case);
-        let before = (start.clone()).finish(
-            padded,
-            Limit::of(u64::MAX),
-            |_| false,
-            &mut Buffers::default(),
-        );
+        let before = (start.clone()).finish(padded, Limit::of(u64::MAX), |_| false);
         let is_endless = before.items.iter().any(|it| it.check == Check::Endless);
         let instructions = match before.is_cut_short {
             true if is_endless => ample_instructions(case),
@@ -391,7 +396,7 @@ impl<'a> Experiment<'a> {
         let trial = Trial::scheduled(old, self.model, self.case);
         let is_fatal = |item| item == self.item;
         let limit = Limit::of(self.limit.instructions);
-        !(trial.finish(old, limit, is_fatal, &mut Buffers::default())).is_cut_short
+        !(trial.finish(old, limit, is_fatal)).is_cut_short
     }
 
     /// The edits that end the fault and add nothing, among as many as the budget allows.
@@ -445,7 +450,7 @@ impl<'a> Experiment<'a> {
         let skipped = start.instructions;
         let is_fatal = |item| item == self.item || !self.before.items.contains(&item);
         let mut after = copy.with_words(&edit.detours(self.program, jump)?, |edited| {
-            start.finish(edited, self.limit, is_fatal, &mut Buffers::default())
+            start.finish(edited, self.limit, is_fatal)
         });
         after.instructions -= skipped;
         Some(after)

@@ -1,10 +1,12 @@
 //! Runs cases on a handler with an edit, from the start or from just before the edit matters.
 
+use rand_chacha::ChaCha8Rng;
+
 use super::change::Edit;
 use crate::case::{Case, Scenario};
 use crate::fault::Item;
 use crate::hardware::{Coverage, Recorder};
-use crate::machine::{Buffers, Follower, Hostile, Machine, Scheduler};
+use crate::machine::{Follower, Hostile, Machine, Scheduler};
 use crate::program::Program;
 use crate::space::random_for;
 use crate::vocabulary::{Choice, Model};
@@ -57,7 +59,7 @@ pub(super) type ScheduledTrial<'a> = Trial<'a, Follower<'a>>;
 
 impl<'a> ScheduledTrial<'a> {
     pub fn scheduled(program: &'a Program, model: &'a Model, case: &'a Case) -> Self {
-        let machine = Machine::new(program, model, case, &mut Buffers::default());
+        let machine = Machine::new(program, model, case);
         Trial::new(machine, Follower(case.schedule.0.iter()))
     }
 }
@@ -90,7 +92,6 @@ impl<'a, S: Scheduler> Trial<'a, S> {
         program: &'a Program,
         limit: Limit,
         is_fatal: impl Fn(Item) -> bool,
-        buffers: &mut Buffers,
     ) -> Outcome {
         self.machine.replace_program(program);
         let mut recorder = Recorder::without_coverage(program);
@@ -103,7 +104,7 @@ impl<'a, S: Scheduler> Trial<'a, S> {
                 || items.iter().any(|it| is_fatal(it.0));
         }
         let missed_events = self.machine.missed_events().count();
-        let seen = self.machine.dismantle(buffers);
+        let seen = self.machine.dismantle();
         Outcome {
             items: seen.items.iter().map(|it| it.0).collect(),
             is_cut_short: is_stopped
@@ -118,16 +119,25 @@ impl<'a, S: Scheduler> Trial<'a, S> {
 }
 
 /// Runs a case that has no schedule, in an order that depends only on its seed.
-pub(super) fn run(program: &Program, model: &Model, case: &Case, buffers: &mut Buffers) -> Outcome {
-    let mut random = random_for(case.seed.into(), Scenario::Static, 0);
-    let scheduler = Hostile::new(&mut random, case.wave_count());
-    let trial = Trial::new(Machine::new(program, model, case, buffers), scheduler);
-    trial.finish(
+pub(super) fn run(program: &Program, model: &Model, case: &Case) -> Outcome {
+    run_in_order(
         program,
-        Limit::of(ample_instructions(case)),
-        |_| false,
-        buffers,
+        model,
+        case,
+        random_for(case.seed.into(), Scenario::Static, 0),
     )
+}
+
+/// The same in the order that a stream gives.
+pub(super) fn run_in_order(
+    program: &Program,
+    model: &Model,
+    case: &Case,
+    mut random: ChaCha8Rng,
+) -> Outcome {
+    let scheduler = Hostile::new(&mut random, case.wave_count());
+    let trial = Trial::new(Machine::new(program, model, case), scheduler);
+    trial.finish(program, Limit::of(ample_instructions(case)), |_| false)
 }
 
 /// More than a working handler takes for a case.

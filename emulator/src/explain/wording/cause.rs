@@ -6,8 +6,7 @@ use crate::explain::edit::{Action, Suggestion};
 use crate::explain::route::Reason;
 use crate::fault::{Concern, Fault, HardwareFault, Problem};
 use crate::program::Program;
-use crate::trace::Omission;
-use crate::vocabulary::{Check, Kind, Place};
+use crate::vocabulary::{Check, Kind, Omission, Place};
 
 /// Can follow an instruction, after a colon.
 impl fmt::Display for Omission {

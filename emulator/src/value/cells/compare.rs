@@ -40,13 +40,18 @@ fn equal_formulas(own: &[Content], others: &[Content]) -> usize {
 impl Cells {
     /// Whether the words from `index` on are, for all inputs, those of `other` from `from` on.
     /// It may say no though they are.
-    pub fn is_copy_of(
+    pub fn is_copy_of(&self, index: usize, other: &Cells, from: usize, count: usize) -> bool {
+        self.copied_words(index, other, from, count) == count
+    }
+
+    /// For how many of them that is sure to hold, from the first on.
+    pub fn copied_words(
         &self,
         mut index: usize,
         other: &Cells,
         mut from: usize,
         count: usize,
-    ) -> bool {
+    ) -> usize {
         let end = index + count;
         while index < end {
             let mut done = 0;
@@ -66,21 +71,25 @@ impl Cells {
                 let room = ROW_WORDS - (index % ROW_WORDS).max(from % ROW_WORDS);
                 done = room.min(end - index);
                 if !self.is_part_copy_of(index, other, from, done) {
-                    return false;
+                    break;
                 }
             }
             index += done;
             from += done;
         }
-        true
+        count - (end - index)
     }
 
     /// The words lie in one row on each side.
     #[inline(never)]
     fn is_part_copy_of(&self, index: usize, other: &Cells, from: usize, count: usize) -> bool {
         let own = self.formula_at(index, count);
-        if own.is_some() && own == other.formula_at(from, count) {
-            return true;
+        let others = other.formula_at(from, count);
+        match (own, others) {
+            (Some(own), Some(others)) if own == others => return true,
+            // Words that differ mostly do so from the first on, and then need not be written out.
+            (_, Some(others)) if self.get(index) != others.value(0) => return false,
+            _ => {}
         }
         let mut own_spare = None;
         let mut other_spare = None;
@@ -104,16 +113,18 @@ impl Cells {
         from: usize,
         count: usize,
     ) -> Option<PlainDifference> {
-        let expected = &mut [0; 2 * ROW_WORDS][..count];
-        let found = &mut [0; 2 * ROW_WORDS][..count];
-        other.read_plain(from, expected)?;
-        if self.read_plain(index, found).is_none() {
-            return self.are_undefined(index, count).then_some(PlainDifference {
+        if self.are_undefined(index, count) {
+            let is_plain = pieces(from..from + count).all(|it| other.is_plain_row(it.start));
+            return is_plain.then_some(PlainDifference {
                 first: 0,
                 words: count as u32,
                 bits: u32::MAX,
             });
         }
+        let expected = &mut [0; 2 * ROW_WORDS][..count];
+        let found = &mut [0; 2 * ROW_WORDS][..count];
+        other.read_plain(from, expected)?;
+        self.read_plain(index, found)?;
         let wrong_bits = || found.iter().zip(&*expected).map(|(one, other)| one ^ other);
         Some(PlainDifference {
             first: wrong_bits().position(|bits| bits != 0).unwrap_or(0),
@@ -124,10 +135,14 @@ impl Cells {
 
     fn are_undefined(&self, index: usize, count: usize) -> bool {
         pieces(index..index + count).all(|piece| {
-            let mut spare = None;
-            let states = &self.page(piece.start / ROW_WORDS, &mut spare).states;
-            let states = &states[lanes_at(piece.start, piece.len())];
-            states.iter().fold(0, |bits, state| bits | state) == UNDEFINED
+            let lanes = lanes_at(piece.start, piece.len());
+            let content = self.content(piece.start / ROW_WORDS);
+            match content.page() {
+                Some(number) => self.pages[number].states[lanes]
+                    .iter()
+                    .all(|&it| it == UNDEFINED),
+                None => lanes.start >= content.lanes(),
+            }
         })
     }
 }

@@ -59,13 +59,11 @@ impl Cells {
             index += count;
         }
         let rows = (range.end - index) / ROW_WORDS;
-        for (number, row) in self.rows[index / ROW_WORDS..][..rows]
-            .iter_mut()
-            .enumerate()
-        {
-            *row = content.skip(number * ROW_WORDS);
+        content = content.cut(ROW_WORDS);
+        for row in &mut self.rows[index / ROW_WORDS..][..rows] {
+            *row = content;
+            content = content.skip(ROW_WORDS);
         }
-        content = content.skip(rows * ROW_WORDS);
         index += rows * ROW_WORDS;
         if index < range.end {
             self.put_part(index, range.end - index, content);

@@ -25,6 +25,8 @@ use crate::vocabulary::Input;
 
 /// `rows` grows by this many at a time.
 const GROWTH_ROWS: usize = 64;
+/// Few cases need more pages, so a reset gives up the memory of any more.
+const KEPT_PAGES: usize = 32;
 
 /// The words of a register file or a stretch of memory.
 #[derive(Clone, Debug, Default)]
@@ -85,6 +87,10 @@ impl Cells {
         self.page_of.clear();
         self.pages.clear();
         self.details.clear();
+        if self.pages.capacity() > KEPT_PAGES {
+            self.pages = Vec::new();
+            self.details = Vec::new();
+        }
         self.has_residents = false;
     }
 
@@ -175,6 +181,11 @@ impl Cells {
     fn add_page(&mut self, row: usize) -> u32 {
         if row >= self.page_of.len() {
             self.page_of.resize(row + GROWTH_ROWS / 8, None);
+        }
+        // Where so many rows need a page, most of the others will.
+        if self.pages.len() == KEPT_PAGES {
+            self.pages
+                .reserve_exact(self.length.div_ceil(ROW_WORDS).saturating_sub(KEPT_PAGES));
         }
         self.pages.push(Page::UNDEFINED);
         *self.page_of[row].insert(self.pages.len() as u32 - 1)

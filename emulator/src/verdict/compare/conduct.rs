@@ -9,7 +9,7 @@ use crate::contract::scalar_bits;
 use crate::family::{Allocation, RecordLayout, TRAP_PC};
 use crate::fault::{Concern, Item, Observation};
 use crate::hardware::{Recorder, Snapshot};
-use crate::machine::{Buffers, Machine, Scheduler};
+use crate::machine::{Machine, Scheduler};
 use crate::program::Program;
 use crate::value::{Cells, Value};
 use crate::vocabulary::{
@@ -76,13 +76,13 @@ impl Conduct {
             snapshots: Some(Vec::new()),
             ..Recorder::new(program)
         };
-        let mut machine = Machine::new(program, model, case, &mut Buffers::default());
+        let mut machine = Machine::new(program, model, case);
         let mut turns = Vec::new();
         order.drive(&mut machine, &mut recorder, &mut turns);
         Conduct {
             story: recorder.story.unwrap_or_default(),
             snapshots: recorder.snapshots.unwrap_or_default(),
-            observation: machine.observation,
+            observation: machine.dismantle(),
             schedule: Schedule(turns),
         }
     }

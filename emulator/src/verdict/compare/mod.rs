@@ -11,9 +11,9 @@ use super::judge::require_one_chip;
 use super::suspects::Suspects;
 use super::witness::Reference;
 use crate::case::{Case, CaseError};
-use crate::explain::{Failure, failures};
+use crate::explain::{Failure, Hints, failures};
 use crate::explore::{Depth, Rank};
-use crate::fault::Unmodelled;
+use crate::fault::{Effort, Unmodelled};
 use crate::profile::{Cost, costs};
 use crate::program::Program;
 use crate::report::{Report, examine};
@@ -181,8 +181,8 @@ fn unequal_faults(
             program,
             &model,
             &witnesses,
-            crate::fault::Effort::Trace,
-            None,
+            Effort::Trace,
+            Hints::default(),
             &|_, _, _| true,
         );
         differences.extend(

@@ -12,7 +12,7 @@ use cwsr::report::paths::Paths;
 use cwsr::report::whole::Report;
 use cwsr::review::{Baseline, Handlers, Old, Runner, Settings, Task, Unchecked};
 use cwsr::status::Status;
-use cwsr_emulator::{Depth, Shard};
+use cwsr_emulator::{Depth, Program, Shard};
 
 use super::args::{HandlerArgs, RunArgs};
 use super::output;
@@ -188,8 +188,10 @@ fn why_not_dynamic(
     settings: &Settings,
     log: &mut Log,
 ) -> Result<Option<String>> {
-    let program = handler.program()?;
-    let lack = format!("dynamic VGPRs are not modelled on {}", handler.target);
+    if !Program::has_dynamic_vgprs(handler.target) {
+        let lack = format!("dynamic VGPRs are not modelled on {}", handler.target);
+        return Ok((settings.dynamic == Some(true)).then_some(lack));
+    }
     let has_choice = settings.dynamic.is_none()
         && settings
             .options
@@ -197,11 +199,11 @@ fn why_not_dynamic(
             .iter()
             .any(|it| it.needs_dynamic_vgprs());
     let is_builtin = matches!(handler.origin, Origin::Builtin { .. });
-    if has_choice && program.can_be_dynamic() && !program.serves_dynamic_vgprs() && !is_builtin {
+    if has_choice && !is_builtin && !handler.program()?.serves_dynamic_vgprs() {
         log.note(format_args!(
             "{} has no s_alloc_vgpr, so dynamic VGPRs are skipped; --dynamic on runs them",
             handler.array
         ));
     }
-    Ok((settings.dynamic == Some(true) && !program.can_be_dynamic()).then_some(lack))
+    Ok(None)
 }

@@ -69,7 +69,7 @@ pub(super) fn in_cells(
                     ..Damage::word(place_of(register), difference.bits)
                 };
                 let index = first + difference.first;
-                stretches.add(register, index, both(index), damage);
+                stretches.add(register, index, || both(index), damage);
             }
             Some(_) => {}
             None => words.for_each(|index| stretches.compare(register, index, both(index))),
@@ -92,7 +92,7 @@ impl Stretches {
     fn compare(&mut self, register: usize, index: usize, (found, expected): (Value, Value)) {
         if !is_copy(found, expected) && !found.matches(expected, u32::MAX.into()) {
             let damage = shown::difference(place_of(register), found, expected);
-            self.add(register, index, (found, expected), damage);
+            self.add(register, index, || (found, expected), damage);
         }
     }
 
@@ -100,20 +100,23 @@ impl Stretches {
         &mut self,
         register: usize,
         index: usize,
-        (found, expected): (Value, Value),
+        words: impl FnOnce() -> (Value, Value),
         damage: Damage,
     ) {
         let number = self.all.len();
         let goes_on = number == MAX_STRETCHES || register <= self.last_register + 1;
         match self.all.last_mut() {
             Some(last) if goes_on => last.damage += damage,
-            _ => self.all.push(Stretch {
-                number: number as u8,
-                index,
-                found,
-                expected,
-                damage,
-            }),
+            _ => {
+                let (found, expected) = words();
+                self.all.push(Stretch {
+                    number: number as u8,
+                    index,
+                    found,
+                    expected,
+                    damage,
+                });
+            }
         }
         self.last_register = register;
     }

@@ -58,8 +58,10 @@ pub(super) enum Recheck {
 pub(super) struct Shrinker<'a> {
     runner: Runner<'a>,
     criteria: Criteria<'a>,
-    /// How many fresh schedules a case gets.
-    schedules: u64,
+    /// The last case that has met the criteria.
+    smallest: Case,
+    /// Whether its fault depends on the schedule. It is found out only if that matters.
+    is_race: Option<bool>,
     /// The instructions of the last run.
     length: u64,
     /// Those of the last run that met the criteria.
@@ -67,28 +69,26 @@ pub(super) struct Shrinker<'a> {
 }
 
 impl<'a> Shrinker<'a> {
-    pub fn new(program: &'a Program, model: &'a Model, criteria: Criteria<'a>) -> Self {
+    pub fn new(
+        program: &'a Program,
+        model: &'a Model,
+        case: &Case,
+        criteria: Criteria<'a>,
+    ) -> Self {
         Shrinker {
             runner: Runner::with_coverage(program, model),
             criteria,
-            schedules: SCHEDULES,
+            smallest: case.clone(),
+            is_race: None,
             length: 0,
             accepted_length: None,
         }
     }
 
-    pub fn shrink(&mut self, case: Case) -> Case {
-        self.gauge_race(&case);
-        let case = self.simplify(case);
+    pub fn shrink(mut self) -> Case {
+        let case = self.simplify(self.smallest.clone());
         let case = self.simplify_registers(&case).unwrap_or(case);
         self.shorten_schedule(case)
-    }
-
-    fn gauge_race(&mut self, case: &Case) {
-        let mut schedules = 1..=SCHEDULES_OF_NO_RACE;
-        if case.wave_count() == 1 || schedules.all(|it| self.run(case, it).is_some()) {
-            self.schedules = 1;
-        }
     }
 
     /// The case with only those bits of its hardware registers set that the fault needs. `None`
@@ -108,12 +108,12 @@ impl<'a> Shrinker<'a> {
         Some(self.simplify(pinned))
     }
 
-    /// The conditions of a shrunk case without which it passes. `None` if it runs too slowly to tell.
+    /// The conditions of the case, which is shrunk, without which it passes. `None` if it runs too slowly to tell.
     ///
     /// If it shows only a variant of the fault, it may have gained conditions that its `original`
     /// can do without, and those are left out.
-    pub fn trigger(&mut self, case: &Case, original: Option<&Case>) -> Option<Vec<String>> {
-        self.gauge_race(case);
+    pub fn trigger(mut self, original: Option<&Case>) -> Option<Vec<String>> {
+        let case = &self.smallest.clone();
         let mut conditions = Vec::new();
         for feature in features(case, self.runner.program, self.runner.model) {
             if !feature.condition.is_empty()
@@ -189,6 +189,7 @@ impl<'a> Shrinker<'a> {
             match simpler {
                 Some((index, simpler)) => {
                     position = index;
+                    self.smallest.clone_from(&simpler);
                     case = simpler;
                     has_changed = true;
                 }
@@ -212,13 +213,27 @@ impl<'a> Shrinker<'a> {
 
     /// The case with a schedule under which it fails, if its own or a few others are such.
     fn failing(&mut self, case: Case) -> Option<Case> {
-        let others = if case.wave_count() > 1 {
-            self.schedules
-        } else {
-            0
-        };
-        let scheduled = (0..=others).find_map(|schedule| self.run(&case, schedule))?;
+        let scheduled = self.run(&case, 0).or_else(|| {
+            (1..=self.fresh_schedules(&case)).find_map(|schedule| self.run(&case, schedule))
+        })?;
         self.has_cause(&scheduled).then_some(scheduled)
+    }
+
+    fn fresh_schedules(&mut self, case: &Case) -> u64 {
+        if case.wave_count() == 1 || case.preemptions.is_empty() {
+            return 0;
+        }
+        if self.is_race.is_none() {
+            let smallest = self.smallest.clone();
+            let mut schedules = 1..=SCHEDULES_OF_NO_RACE;
+            let passes = |schedule| self.run(&smallest, schedule).is_none();
+            self.is_race = Some(smallest.wave_count() > 1 && schedules.any(passes));
+        }
+        if self.is_race == Some(true) {
+            SCHEDULES
+        } else {
+            1
+        }
     }
 
     /// The case with the turns that it took, if it fails. Schedule 0 is its own.

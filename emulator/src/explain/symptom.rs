@@ -170,7 +170,7 @@ impl Symptom {
                 has_cause: &|case| can_trace() && same_in(case).is_some(),
                 recheck,
             };
-            same_in(&Shrinker::new(program, model, criteria).shrink(self.case.clone()))
+            same_in(&Shrinker::new(program, model, &self.case, criteria).shrink())
         });
         let Some(shrunk) = shrunk.filter(|it| keeps(&it.case, item, Scrutiny::Full)) else {
             return self.clone();
@@ -188,7 +188,7 @@ impl Symptom {
             recheck: Recheck::All,
         };
         let original = (!is_same(&shrunk)).then_some(&self.case);
-        let trigger = Shrinker::new(program, model, criteria).trigger(&shrunk.case, original);
+        let trigger = Shrinker::new(program, model, &shrunk.case, criteria).trigger(original);
         Symptom { trigger, ..shrunk }
     }
 }

@@ -11,10 +11,8 @@ use crate::vocabulary::{Hwreg, Site};
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Need {
     None,
-    /// It has no effect, or none that lasts.
-    Skipped,
-    /// It names registers that lie elsewhere on this chip.
-    Renaming,
+    /// It has no effect that lasts, or has just had it.
+    Done,
     /// It must be run with [care](Core::is_careful).
     Care,
     /// It must go by way of the machine.
@@ -88,15 +86,11 @@ impl Core<'_> {
         if bits & attention::SKIPPED != 0 {
             let is_counted =
                 bits & (attention::EVERYTHING | attention::VECTORS) != 0 || op.window != 0;
-            return if is_counted {
-                Need::Care
-            } else {
-                Need::Skipped
-            };
+            return if is_counted { Need::Care } else { Need::Done };
         }
         if bits & (attention::SHARED | attention::AT_TRAP_BARRIER) != 0 {
             return match self.repeats_undone_signal(op, site) {
-                true => Need::Skipped,
+                true => Need::Done,
                 false => Need::Shared,
             };
         }
@@ -115,7 +109,9 @@ impl Core<'_> {
         }
         match bits & !harmless {
             0 if (op.reads | op.writes) & in_flight == 0 => Need::None,
-            attention::ALIASED if in_flight == 0 => Need::Renaming,
+            attention::ALIASED if in_flight == 0 && self.plain_renamed(&op.kind).is_some() => {
+                Need::Done
+            }
             _ => Need::Care,
         }
     }

@@ -9,7 +9,7 @@ use super::locate::Address;
 use super::memory::Area;
 use crate::fault::Abort;
 use crate::value::{Cells, Number, ROW_WORDS, Residence, Transposition, Value};
-use crate::vocabulary::{Slot, set_bits, stretches};
+use crate::vocabulary::{Slot, stretches};
 
 /// One dword of each lane, on its way between memory and a register or LDS.
 #[derive(Clone, Copy)]
@@ -263,11 +263,9 @@ impl Core<'_> {
     ) -> Result<(), Abort> {
         let lanes = transfer.exec.lanes;
         if !transfer.is_store() {
-            for lane in set_bits(lanes) {
-                let word = held.word(lane as u32);
-                self.wave.vectors.set(word, Value::UNDEFINED);
-            }
             for (lane, count) in stretches(lanes) {
+                let first = held.word(lane);
+                self.wave.vectors.forget(first..first + count as usize);
                 self.flow(self.vector_place(held, lane), count, smallvec![]);
             }
         }

@@ -82,7 +82,7 @@ impl Core<'_> {
             }
             self.site = cursor.site();
             cursor.advance(op, 1);
-            if let Some(target) = self.execute(op, need != Need::None)? {
+            if let Some(target) = self.execute(op, need == Need::Care)? {
                 self.go_to(ops, cursor, target);
                 if self.ends_round_of_poll(target) {
                     self.end_round_of_poll();
@@ -101,12 +101,7 @@ impl Core<'_> {
         {
             match self.need(op, cursor.site()) {
                 Need::None => {}
-                Need::Skipped => {
-                    self.site = cursor.site();
-                    cursor.advance(op, 1);
-                    continue;
-                }
-                Need::Renaming if self.plain_renamed(&op.kind).is_some() => {
+                Need::Done => {
                     self.site = cursor.site();
                     cursor.advance(op, 1);
                     continue;

@@ -136,8 +136,8 @@ impl Coverage {
 pub(crate) struct Recorder {
     pub counts: Counts,
     pub coverage: Coverage,
-    /// By site, the end of the instructions from there on that the coverage is known to have.
-    pub marked_to: Vec<Site>,
+    /// By site, how many words from there on the coverage is known to have.
+    pub marked_words: Vec<u8>,
     /// Kept only while somebody watches.
     pub story: Option<Vec<Milestone>>,
     pub tape: Tape,
@@ -157,7 +157,7 @@ pub(crate) struct Recorder {
 impl Recorder {
     pub fn new(program: &Program) -> Recorder {
         Recorder {
-            marked_to: vec![Site(0); program.ops.len()],
+            marked_words: vec![0; program.ops.len()],
             ..Recorder::without_coverage(program)
         }
     }
@@ -168,7 +168,7 @@ impl Recorder {
         Recorder {
             counts: Counts::default(),
             coverage,
-            marked_to: Vec::new(),
+            marked_words: Vec::new(),
             story: None,
             tape: Tape::default(),
             snapshots: None,
@@ -191,24 +191,22 @@ impl Recorder {
 
     pub fn clear_coverage(&mut self) {
         self.coverage.clear();
-        self.marked_to.fill(Site(0));
+        self.marked_words.fill(0);
     }
 
     /// Notes that some instructions have run one after the other.
     #[inline(always)]
     pub(super) fn mark_run(&mut self, ops: &[Op], sites: Range<Site>) {
-        if self
-            .marked_to
-            .get(sites.start.index())
-            .is_some_and(|&end| end < sites.end)
-        {
+        let marked = self.marked_words.get(sites.start.index());
+        if marked.is_some_and(|&words| sites.start.0 + u32::from(words) < sites.end.0) {
             self.mark_each(ops, sites);
         }
     }
 
     #[inline(never)]
     fn mark_each(&mut self, ops: &[Op], sites: Range<Site>) {
-        self.marked_to[sites.start.index()] = sites.end;
+        self.marked_words[sites.start.index()] =
+            (sites.end.0 - sites.start.0).min(u8::MAX.into()) as u8;
         let end = sites.end.index().min(ops.len());
         let (ops, marks) = (&ops[..end], &mut self.coverage.0[..end]);
         let mut index = sites.start.index();

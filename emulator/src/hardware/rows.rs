@@ -67,13 +67,19 @@ pub(super) fn run_on_rows(
     output: Option<usize>,
     rows: usize,
 ) -> Option<u64> {
+    let lanes = rows * ROW_WORDS;
     if meaning.algebra != Algebra::Unknown
-        && let Some(start) = output
         && let [Some(a), Some(b), Some(c)] = inputs.map(|it| it.even(vectors, rows))
-        && meaning.stays_even(&[a, b, c], rows * ROW_WORDS)
     {
-        run_on_formulas(meaning, vectors, [a, b, c], start, rows);
-        return Some(0);
+        if let Some(start) = output
+            && meaning.stays_even(&[a, b, c], lanes)
+        {
+            run_on_formulas(meaning, vectors, [a, b, c], start, rows);
+            return Some(0);
+        }
+        if let Some(flag) = meaning.common_flag(a, b, lanes) {
+            return Some(low_bits(lanes as u32) * u64::from(flag));
+        }
     }
     let on_rows = meaning.rows?;
     if rows == 1 {

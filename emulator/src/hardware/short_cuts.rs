@@ -228,7 +228,10 @@ impl Core<'_> {
 
     #[inline(always)]
     fn even_lanes(&mut self, op: &LaneOp, rows: usize) -> Option<()> {
-        require(op.meaning.algebra != Algebra::Unknown)?;
+        require(matches!(
+            op.meaning.algebra,
+            Algebra::Linear | Algebra::Bitwise
+        ))?;
         require(op.destination_dwords == 1 && !op.mask_out.is_real())?;
         let [a, b, c] = &op.sources;
         let inputs = [

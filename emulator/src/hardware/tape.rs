@@ -57,6 +57,12 @@ pub(crate) struct Aftermath<'a> {
 }
 
 impl Tape {
+    pub fn reserve(&mut self, steps: usize) {
+        self.steps.reserve(steps);
+        self.details.reserve(steps);
+        self.scalar_writes.reserve(steps);
+    }
+
     /// Whether an instruction has started since the last step was closed.
     pub fn is_open(&self) -> bool {
         self.site.is_some()

@@ -52,7 +52,12 @@ impl Program {
         revisions(target).count()
     }
 
-    /// The same for a silicon revision. The newest that is known stands in for any later one.
+    /// Whether dynamic VGPRs are modelled on a target.
+    pub fn has_dynamic_vgprs(target: Target) -> bool {
+        revisions(target).any(Family::has_dynamic_vgprs)
+    }
+
+    /// As [`Program::new`], for a silicon revision. The newest that is known stands in for any later one.
     pub fn for_revision(
         target: Target,
         revision: usize,

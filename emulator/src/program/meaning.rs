@@ -17,7 +17,7 @@ pub(crate) struct Meaning {
     pub algebra: Algebra,
 }
 
-/// What is known of a meaning that gives no flag.
+/// What is known of a meaning beside its value in each lane.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Algebra {
     Unknown,
@@ -25,6 +25,8 @@ pub(crate) enum Algebra {
     Linear,
     /// Each bit of the result is the same function of that bit of the operands.
     Bitwise,
+    /// It gives only a flag, which says which of two unsigned words is the greater.
+    Ordering,
 }
 
 /// From three rows and a mask to a row and a mask.
@@ -73,7 +75,7 @@ impl Meaning {
     #[inline(always)]
     pub fn stays_even(&self, operands: &[Formula; 3], lanes: usize) -> bool {
         match self.algebra {
-            Algebra::Unknown => false,
+            Algebra::Unknown | Algebra::Ordering => false,
             Algebra::Linear => true,
             // The bits that vary are then all kept, all inverted or all lost.
             Algebra::Bitwise => {
@@ -84,6 +86,21 @@ impl Meaning {
                 rising.next().is_none() && varying.is_some_and(is_alike)
             }
         }
+    }
+
+    /// The flag of so many lanes, if operands that go up evenly are sure to give one for all.
+    #[inline(always)]
+    pub fn common_flag(&self, a: Formula, b: Formula, lanes: usize) -> Option<bool> {
+        let flag = |lane| {
+            let word = |operand: Formula| Plain(operand.word(lane).into());
+            (self.plain)(word(a), word(b), Plain(0), Plain(0)).1.0 != 0
+        };
+        // Unless one of them wraps round, the two cross once at most.
+        let is_monotone = self.algebra == Algebra::Ordering
+            && a.varying_bits(lanes).is_some()
+            && b.varying_bits(lanes).is_some();
+        let first = is_monotone.then(|| flag(0))?;
+        (first == flag(lanes - 1)).then_some(first)
     }
 
     #[inline(always)]
@@ -219,6 +236,7 @@ pub(super) fn comparison(name: &str) -> Option<(u8, Meaning)> {
         ("ne" | "lg", _) => means!(rows |a, b, _| test(a.equals(b) ^ 1)),
         (_, "i32") => ordered!(|a, b| (a ^ 1 << 31).less(b ^ 1 << 31)),
         (_, "i64") => ordered!(|a, b| a.less_signed(b)),
+        (_, "u32") => Meaning { algebra: Algebra::Ordering, ..ordered!(|a, b| a.less(b)) },
         _ => ordered!(|a, b| a.less(b)),
     }))
 }
@@ -250,4 +268,39 @@ pub(super) fn atomic(operation: &str, kind: &str) -> Option<Meaning> {
         ("max", _) => means!(|old, data, _| unflagged(most(old, data))),
         _ => return None,
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_common_flag_is_that_of_every_lane() {
+        let firsts = [0, 1, 63, 64, 252, 1 << 31, u32::MAX - 40, u32::MAX];
+        let steps = [0, 1, 4, 1 << 26, 1 << 31, 4_u32.wrapping_neg()];
+        let formulas = firsts
+            .map(|first| steps.map(|step| Formula::even(first, step)))
+            .concat();
+        let mut answers = 0;
+        for relation in ["lt", "le", "gt", "ge", "eq", "ne"] {
+            for kind in ["u32", "i32"] {
+                let (_, meaning) = comparison(&format!("{relation}_{kind}")).unwrap();
+                for (&a, &b) in formulas
+                    .iter()
+                    .flat_map(|a| formulas.iter().map(move |b| (a, b)))
+                {
+                    let Some(flag) = meaning.common_flag(a, b, 64) else {
+                        continue;
+                    };
+                    answers += 1;
+                    for lane in 0..64 {
+                        let [a, b] = [a, b].map(|it| Value::from(it.word(lane)));
+                        let (_, found) = meaning.of(&[a, b, Value::ZERO, Value::ZERO]);
+                        assert_eq!(found, flag.into(), "{relation} {a:?} {b:?}");
+                    }
+                }
+            }
+        }
+        assert!(answers > 1000, "{answers}");
+    }
 }

@@ -11,8 +11,8 @@ use crate::vocabulary::{Happening, Model, Place, Site, Slot, Step, Word};
 
 /// Steps and flows together. Each takes about 200 bytes.
 const MAX_SIZE: usize = 600_000;
-/// Enough for a save and a restore of two waves.
-const USUAL_STEPS: usize = 4096;
+/// Few runs have more, and so the steps seldom have to move.
+const USUAL_STEPS: usize = 1 << 15;
 /// The instructions between two looks at the size.
 const STRIDE: u32 = 128;
 
@@ -38,8 +38,7 @@ impl<'a> Recording<'a> {
         is_enough: &dyn Fn(&Observation) -> bool,
     ) -> Option<Self> {
         let mut observer = Observer::new(program, model, case, u64::MAX);
-        observer.recorder.tape.steps.reserve(USUAL_STEPS);
-        observer.recorder.tape.details.reserve(USUAL_STEPS);
+        observer.recorder.tape.reserve(USUAL_STEPS);
         while observer.advance(STRIDE).is_some() {
             if observer.recorder.tape.size > MAX_SIZE {
                 return None;

@@ -58,8 +58,12 @@ impl Cells {
             if (index | from).is_multiple_of(ROW_WORDS) {
                 let own = self.rows.get(index / ROW_WORDS..end / ROW_WORDS);
                 let others = other.rows.get(from / ROW_WORDS..);
-                done =
-                    ROW_WORDS * equal_formulas(own.unwrap_or_default(), others.unwrap_or_default());
+                let (own, others) = (own.unwrap_or_default(), others.unwrap_or_default());
+                done = ROW_WORDS
+                    * match own.first().and_then(|it| it.page()) {
+                        None => equal_formulas(own, others),
+                        Some(_) => self.equal_pages(own, other, others),
+                    };
             } else {
                 let count = MAX_LOOKAHEAD.min(end - index);
                 let own = self.formula_at(index, count);
@@ -78,6 +82,17 @@ impl Cells {
             from += done;
         }
         count - (end - index)
+    }
+
+    /// How many rows at the start of both have equal pages without details.
+    fn equal_pages(&self, own: &[Content], other: &Cells, others: &[Content]) -> usize {
+        let are_equal = |(own, others): &(&Content, &Content)| {
+            let pages = own.page().zip(others.page());
+            pages.is_some_and(|(own, others)| {
+                self.pages[own] == other.pages[others] && !self.pages[own].has_details()
+            })
+        };
+        own.iter().zip(others).take_while(are_equal).count()
     }
 
     /// The words lie in one row on each side.

@@ -23,6 +23,14 @@ pub(crate) struct Transposition {
 /// Returns false if it comes to a page. Copying the rows before that again does no harm.
 #[inline(always)]
 fn copy_formulas(own: &mut [Content], others: &[Content]) -> bool {
+    // Four registers of a wave64, as most loops move them.
+    if let (Ok(own), Ok(others)) = (
+        <&mut [Content; 8]>::try_from(&mut *own),
+        <&[Content; 8]>::try_from(others),
+    ) {
+        let has_pages = others.iter().any(|it| it.page().is_some());
+        return (!has_pages).then(|| *own = *others).is_some();
+    }
     let copy =
         |(own, other): (&mut Content, &Content)| other.page().is_none().then(|| *own = *other);
     own.iter_mut().zip(others).try_for_each(copy).is_some()
@@ -49,7 +57,23 @@ impl Cells {
     }
 
     /// Makes the words of `range` those of a formula.
-    pub(super) fn put(&mut self, range: Range<usize>, mut content: Content) {
+    #[inline(always)]
+    pub(super) fn put(&mut self, range: Range<usize>, content: Content) {
+        let rows = self
+            .rows
+            .get_mut(range.start / ROW_WORDS..range.end / ROW_WORDS);
+        match rows {
+            // Mostly it is one register.
+            Some([low, high]) if (range.start | range.end).is_multiple_of(ROW_WORDS) => {
+                *low = content.skip(0);
+                *high = content.skip(ROW_WORDS);
+            }
+            _ => self.put_any(range, content),
+        }
+    }
+
+    #[inline(never)]
+    fn put_any(&mut self, range: Range<usize>, mut content: Content) {
         let mut index = range.start;
         self.reach(range.end.div_ceil(ROW_WORDS));
         if !index.is_multiple_of(ROW_WORDS) && index < range.end {
@@ -59,11 +83,13 @@ impl Cells {
             index += count;
         }
         let rows = (range.end - index) / ROW_WORDS;
-        content = content.cut(ROW_WORDS);
-        for row in &mut self.rows[index / ROW_WORDS..][..rows] {
-            *row = content;
-            content = content.skip(ROW_WORDS);
+        for (number, row) in self.rows[index / ROW_WORDS..][..rows]
+            .iter_mut()
+            .enumerate()
+        {
+            *row = content.skip(number * ROW_WORDS);
         }
+        content = content.skip(rows * ROW_WORDS);
         index += rows * ROW_WORDS;
         if index < range.end {
             self.put_part(index, range.end - index, content);
@@ -270,9 +296,11 @@ impl Cells {
             return Some(());
         }
         let register = |dword: usize| source.formula_at(from + dword * lanes, lanes);
-        let block = register(0)?.leading_to(register(1)?);
+        let leading = [register(0)?, register(1)?];
+        let block = leading[0].leading_to(leading[1]);
         for dword in 0..dwords {
-            (register(dword)? == block.skip(dword).thinned(dwords)?).then_some(())?;
+            let content = leading.get(dword).copied().or_else(|| register(dword))?;
+            (content == block.skip(dword).thinned(dwords)?).then_some(())?;
         }
         self.put(index..index + dwords * lanes, block);
         Some(())

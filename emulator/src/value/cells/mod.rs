@@ -16,8 +16,8 @@ use std::ops::Range;
 use content::{Content, DETAILED, Details, PLAIN, Page, STATE, UNDEFINED};
 pub(crate) use copy::Transposition;
 pub(crate) use formula::{Formula, GOLDEN, GOLDEN_INVERSE, unscramble};
-use row::pieces;
 pub(crate) use row::{ROW_WORDS, Row};
+use row::{lanes_at, pieces};
 
 use crate::value::domain::{Term, ask};
 use crate::value::tracked::Value;
@@ -98,9 +98,7 @@ impl Cells {
     pub fn resize(&mut self, length: usize) {
         let rows = length.div_ceil(ROW_WORDS);
         if rows <= self.rows.len() {
-            for index in length..self.length.min(rows * ROW_WORDS) {
-                self.set(index, Value::UNDEFINED);
-            }
+            self.forget(length..self.length.min(rows * ROW_WORDS));
         }
         self.rows.truncate(rows);
         self.length = length;
@@ -253,6 +251,21 @@ impl Cells {
             self.details_mut(page)[lane] = details;
             DETAILED
         };
+    }
+
+    /// Makes some words undefined.
+    pub fn forget(&mut self, range: Range<usize>) {
+        for piece in pieces(range) {
+            match piece.len() {
+                ROW_WORDS => self.set_content(piece.start / ROW_WORDS, Content::UNDEFINED),
+                count => {
+                    let number = self.open(piece.start / ROW_WORDS);
+                    let page = &mut self.pages[number];
+                    page.words[lanes_at(piece.start, count)].fill(0);
+                    page.states[lanes_at(piece.start, count)].fill(UNDEFINED);
+                }
+            }
+        }
     }
 
     /// Makes plain words the inputs from `first` on.

@@ -1,6 +1,9 @@
 //! Takes a handler through sets of cases, on all threads, with the same result on any number of them.
 
 use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 
 use rayon::prelude::*;
 
@@ -29,6 +32,8 @@ const PLAIN_TASKS: u64 = 16;
 /// A case that runs out of budget takes seconds, and its neighbours would do the same.
 const MAX_UNPROVED_IN_BATCH: u64 = 1;
 const MAX_UNPROVED: u64 = 4;
+/// More than an exploration has.
+const MAX_SETS: usize = 64;
 
 pub(crate) struct Driver<'a> {
     pub(super) program: &'a Program,
@@ -37,7 +42,8 @@ pub(crate) struct Driver<'a> {
     pub(super) space: &'a Space<'a>,
     pub(super) examiner: &'a dyn Examiner,
     progress: &'a Progress<'a>,
-    total: u64,
+    /// The units of work so far, with those of any other driver of the same exploration.
+    total: Arc<AtomicU64>,
     sets_run: usize,
     pub found: Collector,
     pub parts: Vec<Part>,
@@ -71,13 +77,35 @@ impl<'a> Driver<'a> {
             space,
             examiner,
             progress,
-            total: 0,
+            total: Arc::default(),
             sets_run: 0,
             found: Collector::default(),
             parts: Vec::new(),
             claims: Vec::new(),
             is_hopeless: false,
         }
+    }
+
+    /// Does two things that take nothing from each other, with the result of one after the other.
+    /// A set of a few long cases leaves threads idle at its end, and the other's sets then have them.
+    pub(super) fn overlap(
+        &mut self,
+        first: impl FnOnce(&mut Self) + Send,
+        second: impl FnOnce(&mut Self) + Send,
+    ) {
+        let mut later = Driver {
+            total: self.total.clone(),
+            sets_run: self.sets_run + MAX_SETS,
+            found: Collector::default(),
+            parts: Vec::new(),
+            claims: Vec::new(),
+            ..*self
+        };
+        rayon::join(|| first(self), || second(&mut later));
+        self.sets_run = later.sets_run;
+        self.found.merge(later.found);
+        self.parts.extend(later.parts);
+        self.claims.extend(later.claims);
     }
 
     /// Draws the cases of each scenario, and runs each in an order of its own.
@@ -179,8 +207,9 @@ impl<'a> Driver<'a> {
         std::mem::take(&mut self.found.routes)
     }
 
-    fn expect(&mut self, units: u64) {
-        self.total = self.total.saturating_add(units);
+    fn expect(&self, units: u64) {
+        self.total
+            .update(Relaxed, Relaxed, |total| total.saturating_add(units));
     }
 
     fn run(&mut self, name: &'static str, bounds: Option<String>, job: &Job) {
@@ -246,7 +275,7 @@ impl<'a> Driver<'a> {
                 false => worker.collector.figures.skipped += 1,
             }
         }
-        (self.progress)(positions.end - positions.start, self.total);
+        (self.progress)(positions.end - positions.start, self.total.load(Relaxed));
         let mut collector = worker.collector;
         if job.is_free {
             collector.proved = collector.coverage.clone();

@@ -16,14 +16,14 @@ const MAX_STATES: usize = 400_000;
 
 /// A state from which some choices have yet to be tried.
 struct Fork<'a> {
-    machine: Machine<'a>,
+    machine: Box<Machine<'a>>,
     /// The turns that led to it.
     depth: usize,
     choices: Vec<Choice>,
 }
 
 impl<'a> Fork<'a> {
-    fn new(machine: Machine<'a>, depth: usize) -> Self {
+    fn new(machine: Box<Machine<'a>>, depth: usize) -> Self {
         Fork {
             choices: machine.choices().iter().collect(),
             machine,
@@ -71,7 +71,7 @@ pub(super) fn walk(worker: &mut Worker, case: &Case) -> Outcome {
     let mut failing = BTreeMap::new();
     let mut states = FxHashSet::default();
     let mut turns = Vec::new();
-    let mut forks = vec![Fork::new(start, 0)];
+    let mut forks = vec![Fork::new(Box::new(start), 0)];
     while let Some(Fork {
         mut machine,
         depth,

@@ -45,11 +45,16 @@ impl Driver<'_> {
 
     fn prove(&mut self) {
         self.sample_as_one_part();
-        let space = self.space;
-        let is_exhaustive = self.options.exhaustive;
+        self.overlap(Self::prove_shapes, Self::prove_orders);
+        self.close_loops();
+        self.check_reach();
+        self.claim_inputs();
+    }
 
+    fn prove_shapes(&mut self) {
+        let space = self.space;
         // Plain runs are cheap. They find the combinations of sizes that take a way of their own.
-        let sizes = match is_exhaustive {
+        let sizes = match self.options.exhaustive {
             true => space.size_products("sizes"),
             false => space.sizes(ends(
                 &self.cover(space.size_products("products"), Method::Plain),
@@ -74,14 +79,15 @@ impl Driver<'_> {
         let rare = self.cover_whole(space.set("rare", bounds.to_owned(), cases), Method::Free);
 
         self.prove_arrivals(&[sizes, situations, rare].concat());
+    }
+
+    fn prove_orders(&mut self) {
+        let space = self.space;
         self.cover(space.arrivals_at_instructions(), Method::EveryInstruction);
         self.cover(space.orders("orders", &[2]), Method::FreeInEveryOrder);
-        if is_exhaustive {
+        if self.options.exhaustive {
             self.cover(space.orders("trios", &[3]), Method::EveryOrder);
         }
-        self.close_loops();
-        self.check_reach();
-        self.claim_inputs();
     }
 
     fn sample_as_one_part(&mut self) {

@@ -57,10 +57,12 @@ pub(crate) struct Aftermath<'a> {
 }
 
 impl Tape {
+    /// Makes room for so many steps in all.
     pub fn reserve(&mut self, steps: usize) {
-        self.steps.reserve(steps);
-        self.details.reserve(steps);
-        self.scalar_writes.reserve(steps);
+        let more = steps.saturating_sub(self.steps.len());
+        self.steps.reserve(more);
+        self.details.reserve(more);
+        self.scalar_writes.reserve(more);
     }
 
     /// Whether an instruction has started since the last step was closed.

@@ -7,7 +7,7 @@ use crate::vocabulary::{Bits, Site, Slot};
 
 /// What every run of it reads comes first, to share a cache line.
 #[derive(Clone, Debug)]
-#[repr(C)]
+#[repr(C, align(64))]
 pub(crate) struct Op {
     /// Bits of [`attention`].
     pub attention: u32,

@@ -11,8 +11,8 @@ use crate::vocabulary::{Happening, Model, Place, Site, Slot, Step, Word};
 
 /// Steps and flows together. Each takes about 200 bytes.
 const MAX_SIZE: usize = 600_000;
-/// Few runs have more, and so the steps seldom have to move.
-const USUAL_STEPS: usize = 1 << 15;
+/// Enough for a save and a restore of two waves.
+const USUAL_STEPS: usize = 4096;
 /// The instructions between two looks at the size.
 const STRIDE: u32 = 128;
 
@@ -40,6 +40,10 @@ impl<'a> Recording<'a> {
         let mut observer = Observer::new(program, model, case, u64::MAX);
         observer.recorder.tape.reserve(USUAL_STEPS);
         while observer.advance(STRIDE).is_some() {
+            // Moving a long history again and again costs more than room that is never touched.
+            if observer.history().len() > USUAL_STEPS - STRIDE as usize {
+                observer.recorder.tape.reserve(8 * USUAL_STEPS);
+            }
             if observer.recorder.tape.size > MAX_SIZE {
                 return None;
             }

@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
-use super::suspects::{FailingRuns, Suspects, Witnesses};
+use super::failing_runs::FailingRuns;
+use super::suspects::{Suspects, Witnesses};
 use super::witness::Reference;
 use crate::case::{Case, CaseError};
 use crate::explain::{Failure, Hints, Scrutiny, failures};

@@ -1,6 +1,7 @@
 //! Holds one handler against another: whether it is worse, and whether it behaves alike.
 
 mod compare;
+mod failing_runs;
 mod judge;
 mod suspects;
 mod witness;

@@ -5,18 +5,17 @@ use std::sync::Mutex;
 
 use rayon::prelude::*;
 
+use super::failing_runs::{FailingRun, FailingRuns, Keeper};
 use super::witness::{Conduct, Reference};
 use crate::case::Case;
 use crate::explain::Scrutiny;
-use crate::explore::{Examiner, Examples, Harm, Rank, RunId, Runner, Symptom};
+use crate::explore::{Examiner, Examples, Harm, Rank, Runner, Symptom};
 use crate::fault::{Fault, Item, Observation};
 use crate::program::Program;
 
 /// Of one item. The smallest cases have the likeliest races, and so are the surest.
 const MAX_SUSPECTS: usize = 32;
 const MAX_WITNESSES: usize = 4;
-/// Each takes about a kilobyte. A default proof of a faulty handler has a few thousand.
-const MAX_RUNS: usize = 16_000;
 
 /// The order in which suspects are tried. A steady one needs no further proof.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -38,18 +37,7 @@ pub(super) struct Suspects<'a> {
     cases: Mutex<BTreeMap<Charge, BTreeMap<Order, Case>>>,
     /// The items that were wrong in a case which the old handler does not get through.
     unknown: Mutex<BTreeSet<Item>>,
-    runs: Mutex<FailingRuns>,
-}
-
-/// Every run with something wrong, or `None` if there are too many to keep.
-pub(super) type FailingRuns = Option<BTreeMap<Rank, FailingRun>>;
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) struct FailingRun {
-    id: RunId,
-    /// With its schedule.
-    case: Case,
-    harm: Harm,
+    runs: Keeper,
 }
 
 /// What the suspects have turned out to be.
@@ -63,22 +51,13 @@ pub(super) struct Witnesses {
 
 impl Examiner for Suspects<'_> {
     fn examine(&self, runner: &Runner, rank: Rank, case: &Case, seen: &Observation) -> bool {
-        if seen.items.is_empty() {
+        let Some(run) = FailingRun::new(runner, case, seen) else {
             return false;
-        }
-        let run = FailingRun {
-            id: RunId::new(runner, case),
-            case: runner.scheduled(case),
-            harm: Harm::of(seen),
         };
         if !self.is_known_as_bad(&run) {
             self.charge(rank, &run.case, &runner.missed_events, seen);
         }
-        let mut runs = self.runs.lock().expect("no holder panics");
-        runs.take_if(|runs| runs.len() == MAX_RUNS);
-        if let Some(runs) = &mut *runs {
-            runs.insert(rank, run);
-        }
+        self.runs.add(rank, run);
         false
     }
 }
@@ -89,7 +68,7 @@ impl<'a> Suspects<'a> {
             reference,
             cases: Mutex::default(),
             unknown: Mutex::default(),
-            runs: Mutex::new(Some(BTreeMap::new())),
+            runs: Keeper::new(),
         }
     }
 
@@ -164,7 +143,7 @@ impl<'a> Suspects<'a> {
             examples: Examples::default(),
             consequences: BTreeMap::new(),
             unknown: self.unknown.into_inner().expect("no holder panics"),
-            runs: self.runs.into_inner().expect("no holder panics"),
+            runs: self.runs.into_runs(),
         };
         let has_own_faults = confirmed.iter().any(|it| it.0.symptom.is_some());
         let mut runner = Runner::new(new, reference.model);

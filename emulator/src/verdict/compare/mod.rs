@@ -7,12 +7,13 @@ use rayon::prelude::*;
 
 pub use self::conduct::Aspect;
 use self::pair::{Pair, Sighting};
+use super::failing_runs::Keeper;
 use super::judge::require_one_chip;
 use super::suspects::Suspects;
 use super::witness::Reference;
 use crate::case::{Case, CaseError};
 use crate::explain::{Failure, Hints, failures};
-use crate::explore::{Depth, Rank};
+use crate::explore::{Depth, Examiner, Rank};
 use crate::fault::{Effort, Unmodelled};
 use crate::profile::{Cost, costs};
 use crate::program::Program;
@@ -162,21 +163,34 @@ fn unequal_faults(
     let mut model = model.clone();
     model.assume.extend(assumption);
     let condition = assumption.map_or(String::new(), |it| format!(", with --assume {it}"));
-    let mut differences = Vec::new();
-    let mut before = examine(old, &model, options, Depth::Sample, &(), &|_, _| {})?;
-    for (side, program, other) in [("new", new, old), ("old", old, new)] {
-        let reference = Reference::new(other, &model, &before);
-        let suspects = Suspects::new(&reference);
-        let report = examine(
+    let explore = |program, examiner: &dyn Examiner| {
+        examine(
             program,
             &model,
             options,
             Depth::Sample,
-            &suspects,
+            examiner,
             &|_, _| {},
-        )?;
-        let witnesses = suspects.confirm(program).examples;
-        before = report;
+        )
+    };
+
+    let old_runs = Keeper::new();
+    let old_report = explore(old, &old_runs)?;
+    let reference = Reference::new(old, &model, &old_report);
+    let suspects = Suspects::new(&reference);
+    let new_report = explore(new, &suspects)?;
+    let in_new = suspects.confirm(new).examples;
+
+    let reference = Reference::new(new, &model, &new_report);
+    let suspects = Suspects::new(&reference);
+    match old_runs.into_runs() {
+        Some(runs) => suspects.examine_again(old, &runs),
+        None => _ = explore(old, &suspects)?,
+    }
+    let in_old = suspects.confirm(old).examples;
+
+    let mut differences = Vec::new();
+    for (side, program, witnesses) in [("new", new, in_new), ("old", old, in_old)] {
         let found = failures(
             program,
             &model,

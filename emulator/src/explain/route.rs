@@ -235,7 +235,7 @@ impl<'a> Route<'a> {
             let word = Place::Record { wave, offset_bytes };
             (self.copies[0].made..self.end).find_map(|step| {
                 let sources = steps[step]
-                    .flows
+                    .flows_near(word)
                     .iter()
                     .find_map(|it| it.sources_of(word))?;
                 // Where registers are gathered in the lanes of a VGPR, it is the gathering that counts.
@@ -257,7 +257,7 @@ impl<'a> Route<'a> {
         let steps = self.run.steps();
         let (step, neighbour) = neighbours(left).into_iter().find_map(|neighbour| {
             let copies_it = |&step: &usize| {
-                let mut flows = steps[step].flows.iter();
+                let mut flows = steps[step].flows_near(neighbour).iter();
                 flows.any(|flow| flow.destination_of(neighbour).is_some())
             };
             Some((life.clone().find(copies_it)?, neighbour))

@@ -76,7 +76,10 @@ impl<'a> Shrinker<'a> {
         criteria: Criteria<'a>,
     ) -> Self {
         Shrinker {
-            runner: Runner::with_coverage(program, model),
+            runner: match criteria.culprit {
+                Some(_) => Runner::with_coverage(program, model),
+                None => Runner::new(program, model),
+            },
             criteria,
             smallest: case.clone(),
             is_race: None,
@@ -247,7 +250,9 @@ impl<'a> Shrinker<'a> {
 
     fn observe(&mut self, case: &Case, schedule: u64) -> Observation {
         let runner = &mut self.runner;
-        runner.recorder.clear_coverage();
+        if self.criteria.culprit.is_some() {
+            runner.recorder.clear_coverage();
+        }
         let before = runner.recorder.counts.wave_instructions;
         let seen = match schedule {
             0 => runner.follow(case),

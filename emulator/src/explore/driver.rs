@@ -1,15 +1,16 @@
 //! Takes a handler through sets of cases, on all threads, with the same result on any number of them.
 
 use std::ops::Range;
-use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Mutex};
 
 use rayon::prelude::*;
 
 use super::claim::{Claim, Way};
 use super::collector::{Collector, Part, Route};
 use super::examples::Rank;
+use super::in_order::InOrder;
 use super::runner::Runner;
 use super::worker::{Examiner, Worker};
 use super::{arrivals, orders, paths};
@@ -24,11 +25,10 @@ use crate::vocabulary::Model;
 /// Is called, from any thread, with the units of work just done and their total so far.
 pub(crate) type Progress<'a> = dyn Fn(u64, u64) + Sync + 'a;
 
-/// The batches between two looks at whether to go on: at first, and at most.
-const FIRST_ROUND: u64 = 4;
-const LONGEST_ROUND: u64 = 256;
-/// A round of plain runs is cut into at least so many tasks, so that its threads end together.
-const PLAIN_TASKS: u64 = 16;
+/// A set is not given up for what it shows itself before so many batches have run.
+const FIRST_BATCHES: u64 = 4;
+/// A set of plain runs is cut into at least so many batches, so that its threads end together.
+const PLAIN_BATCHES: u64 = 16;
 /// A case that runs out of budget takes seconds, and its neighbours would do the same.
 const MAX_UNPROVED_IN_BATCH: u64 = 1;
 const MAX_UNPROVED: u64 = 4;
@@ -214,21 +214,27 @@ impl<'a> Driver<'a> {
 
     fn run(&mut self, name: &'static str, bounds: Option<String>, job: &Job) {
         let count = job.shard.share(job.cases);
-        let mut collector = Collector::default();
-        let mut done = 0;
-        let mut round = FIRST_ROUND;
-        while done < count && !self.gives_up(job, &collector) {
-            let end = count.min(done + round * job.batch);
-            let batches = self.run_round(job, done..end);
-            let is_well = batches.iter().all(|batch| batch.gaps.is_empty());
-            batches.into_iter().for_each(|batch| collector.merge(batch));
-            round = if is_well {
-                LONGEST_ROUND.min(4 * round)
-            } else {
-                FIRST_ROUND
-            };
-            done = end;
-        }
+        let batch = match job.is_free {
+            true => job.batch,
+            false => count.div_ceil(PLAIN_BATCHES).clamp(1, job.batch),
+        };
+        let results = Mutex::new(InOrder::default());
+        let results_now = || results.lock().expect("no holder panics");
+        let gives_up = |done: u64, so_far: &Collector| {
+            (done == 0 || done >= FIRST_BATCHES * job.batch) && self.gives_up(job, so_far)
+        };
+        let starts = (0..count).step_by(batch as usize);
+        let wanted = starts.take_while(|_| !results_now().has_stopped(gives_up));
+        wanted.par_bridge().for_each(|start| {
+            let positions = start..count.min(start + batch);
+            let collector = self.run_batch(job, positions.clone());
+            results_now().add(positions, collector, gives_up);
+        });
+        let InOrder {
+            mut collector,
+            done,
+            ..
+        } = results.into_inner().expect("no holder panics");
         collector.figures.skipped += count - done;
         self.parts.push(Part {
             name,
@@ -239,21 +245,6 @@ impl<'a> Driver<'a> {
         self.sets_run += 1;
     }
 
-    fn run_round(&self, job: &Job, positions: Range<u64>) -> Vec<Collector> {
-        let Range { start, end } = positions;
-        let task = match job.is_free {
-            true => job.batch,
-            false => (end - start).div_ceil(PLAIN_TASKS),
-        };
-        let batch = job.batch.min(task);
-        let starts = Vec::from_iter((start..end).step_by(batch as usize));
-        let runner = || Runner::with_coverage(self.program, self.model);
-        let tasks = starts.into_par_iter().with_max_len((task / batch) as usize);
-        let run =
-            |runner: &mut _, start| self.run_batch(runner, job, start..end.min(start + batch));
-        tasks.map_init(runner, run).collect()
-    }
-
     /// If most of the first cases never end, the rest would take minutes to show the same.
     fn gives_up(&self, job: &Job, so_far: &Collector) -> bool {
         let is_out_of_budget =
@@ -261,8 +252,11 @@ impl<'a> Driver<'a> {
         self.is_hopeless || is_out_of_budget || 2 * so_far.endless > so_far.figures.cases
     }
 
-    fn run_batch(&self, runner: &mut Runner<'a>, job: &Job, positions: Range<u64>) -> Collector {
-        let mut worker = Worker::new(runner, self.examiner);
+    fn run_batch(&self, job: &Job, positions: Range<u64>) -> Collector {
+        let mut worker = Worker::new(
+            Runner::with_coverage(self.program, self.model),
+            self.examiner,
+        );
         let mut exploration = Exploration::new(paths::budget(self.program));
         for position in positions.clone() {
             worker.rank = Rank {

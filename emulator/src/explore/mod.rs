@@ -11,6 +11,7 @@ mod examples;
 mod fast_loop_tests;
 mod gaps;
 mod harms;
+mod in_order;
 #[cfg(test)]
 mod inversion_tests;
 mod live_code;

@@ -28,8 +28,8 @@ pub(crate) trait Examiner: Sync {
 
 impl Examiner for () {}
 
-pub(super) struct Worker<'a, 'r> {
-    pub runner: &'r mut Runner<'a>,
+pub(super) struct Worker<'a> {
+    pub runner: Runner<'a>,
     pub examiner: &'a dyn Examiner,
     pub collector: Collector,
     /// The case of the set that is being worked on, and how many runs it has had.
@@ -52,8 +52,8 @@ pub(super) struct Outcome {
     pub failing_orders: Vec<Case>,
 }
 
-impl<'a, 'r> Worker<'a, 'r> {
-    pub fn new(runner: &'r mut Runner<'a>, examiner: &'a dyn Examiner) -> Self {
+impl<'a> Worker<'a> {
+    pub fn new(runner: Runner<'a>, examiner: &'a dyn Examiner) -> Self {
         Worker {
             runner,
             examiner,
@@ -73,7 +73,7 @@ impl<'a, 'r> Worker<'a, 'r> {
 
     pub fn run(&mut self, case: &Case, scheduler: &mut impl Scheduler) -> Outcome {
         let seen = self.runner.run(case, scheduler);
-        let has_examiner_found = self.examiner.examine(self.runner, self.rank, case, &seen);
+        let has_examiner_found = self.examiner.examine(&self.runner, self.rank, case, &seen);
         self.take(case, &seen);
         Outcome {
             seen,
@@ -85,7 +85,7 @@ impl<'a, 'r> Worker<'a, 'r> {
     /// Takes in the case that the runner has just run.
     pub fn take(&mut self, case: &Case, seen: &Observation) {
         let collector = &mut self.collector;
-        let runner = &*self.runner;
+        let runner = &self.runner;
         let faults = seen
             .faults
             .iter()

@@ -7,6 +7,8 @@ use crate::program::op::{Kind, Op, Position, attention};
 use crate::value::{Term, Value};
 use crate::vocabulary::{Hwreg, Site};
 
+const REPLAY_STATE: [Hwreg; 2] = [Hwreg::Replay, Hwreg::XnackMask];
+
 /// What an instruction needs beside its own work.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Need {
@@ -60,13 +62,25 @@ impl Core<'_> {
             bits |= when(!is_on.is_plain(), attention::VECTORS);
         }
         if self.family.memory.replay != ReplayRule::None {
-            let registers = [Hwreg::Replay, Hwreg::XnackMask];
-            let is_clear = registers
+            let is_clear = REPLAY_STATE
                 .iter()
                 .all(|&it| wave.registers[it] == Value::ZERO);
             bits |= when(!is_clear, attention::MEMORY);
         }
         self.attention = bits;
+    }
+
+    /// Whether [`Core::renew_attention`] looks at a register.
+    #[inline(always)]
+    pub(super) fn is_mode(&self, register: Hwreg) -> bool {
+        let roles = &self.family.roles;
+        let modes = [
+            roles.banks,
+            roles.dependency_mode,
+            roles.skips_vectors,
+            roles.indexes_vgprs,
+        ];
+        modes.iter().any(|it| it.within(register) != 0) || REPLAY_STATE.contains(&register)
     }
 
     #[inline(always)]

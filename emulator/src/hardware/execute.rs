@@ -251,6 +251,11 @@ impl Core<'_> {
     fn execute_kind(&mut self, kind: &Kind) -> Result<Option<Site>, Abort> {
         match kind {
             Kind::Branch(branch) => self.branch(branch),
+            // Most of what a proof or a trace runs in full is this.
+            Kind::Scalar(op) => {
+                self.scalar(op);
+                Ok(None)
+            }
             _ => self.execute_in_full(kind).map(|()| None),
         }
     }

@@ -111,7 +111,7 @@ impl Core<'_> {
     /// Gives a register a value that is new under `field`.
     fn store_register(&mut self, field: Bits, value: Value) {
         self.wave.set_register(self.family, field.register, value);
-        if field.register != Hwreg::Flags {
+        if self.is_mode(field.register) {
             self.renew_attention();
         }
         if self.is_watched() {

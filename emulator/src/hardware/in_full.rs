@@ -10,12 +10,10 @@ use crate::vocabulary::Unknown;
 impl Core<'_> {
     #[inline(never)]
     pub(super) fn execute_in_full(&mut self, kind: &Kind) -> Result<(), Abort> {
-        self.tell_domain();
         let (wave, site) = (&mut *self.wave, self.site);
         match *kind {
             Kind::Nop(_) => {}
             Kind::Wait(ref wait) => wave.wait(wait),
-            Kind::Scalar(ref op) => self.scalar(op),
             Kind::IndexedMove(ref op) => self.indexed_move(op)?,
             Kind::VectorMove(ref op) => self.vector_move(op)?,
             Kind::Lanes(ref op) => self.lanes(op)?,

@@ -52,5 +52,5 @@ pub(crate) use signal::UndoneSignal;
 pub(crate) use snapshot::Snapshot;
 pub(crate) use state::Hardware;
 pub(crate) use system::{Effect, IDENTIFIER, barrier_id};
-pub(crate) use tape::{Aftermath, ScalarWrite};
+pub(crate) use tape::{Aftermath, ScalarWrite, Tape};
 pub(crate) use wave::{Launch, RegisterFile, Wave};

@@ -7,6 +7,7 @@ use crate::value::{Number, Value};
 use crate::vocabulary::{Place, Slot};
 
 impl Core<'_> {
+    #[inline(never)]
     pub(super) fn scalar(&mut self, op: &ScalarOp) {
         let operands = [
             self.read(op.a),

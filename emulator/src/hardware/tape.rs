@@ -57,12 +57,23 @@ pub(crate) struct Aftermath<'a> {
 }
 
 impl Tape {
-    /// Makes room for so many steps in all.
     pub fn reserve(&mut self, steps: usize) {
-        let more = steps.saturating_sub(self.steps.len());
-        self.steps.reserve(more);
-        self.details.reserve(more);
-        self.scalar_writes.reserve(more);
+        self.steps.reserve(steps);
+        self.details.reserve(steps);
+        self.scalar_writes.reserve(steps);
+    }
+
+    /// An empty one with the same memory.
+    pub fn erased(mut self) -> Tape {
+        self.steps.clear();
+        self.details.clear();
+        self.scalar_writes.clear();
+        Tape {
+            steps: self.steps,
+            details: self.details,
+            scalar_writes: self.scalar_writes,
+            ..Tape::default()
+        }
     }
 
     /// Whether an instruction has started since the last step was closed.
@@ -117,8 +128,8 @@ impl Tape {
     }
 
     fn note_scalar_writes(&mut self, wave: &Wave) {
-        for place in self.flows.iter().filter_map(|flow| flow.written().next()) {
-            if let Place::Scalar { number, .. } = place {
+        for flow in &self.flows {
+            if let Place::Scalar { number, .. } = flow.first() {
                 self.scalar_writes.push(ScalarWrite {
                     step: self.steps.len(),
                     slot: Slot(number),

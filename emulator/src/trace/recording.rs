@@ -1,20 +1,27 @@
 //! A whole run, with what each instruction read and the scalar values that it wrote.
 
+use std::cell::RefCell;
+
 use super::history::{last_write, replaces};
 use super::observer::Observer;
 use crate::case::Case;
 use crate::family::Allocation;
 use crate::fault::Observation;
-use crate::hardware::ScalarWrite;
+use crate::hardware::{ScalarWrite, Tape};
 use crate::program::Program;
 use crate::vocabulary::{Happening, Model, Place, Site, Slot, Step, Word};
 
 /// Steps and flows together. Each takes about 200 bytes.
 const MAX_SIZE: usize = 600_000;
-/// Enough for a save and a restore of two waves.
-const USUAL_STEPS: usize = 4096;
+/// Few runs have more.
+const USUAL_STEPS: usize = 1 << 15;
 /// The instructions between two looks at the size.
 const STRIDE: u32 = 128;
+
+thread_local! {
+    /// Explaining a finding takes many recordings, one after the other.
+    static SPARE_TAPE: RefCell<Tape> = RefCell::default();
+}
 
 pub(crate) struct Recording<'a> {
     pub observer: Observer<'a>,
@@ -22,6 +29,15 @@ pub(crate) struct Recording<'a> {
     scalar_writes: Vec<[Vec<ScalarWrite>; Slot::COUNT]>,
     /// The steps that have milestones, in order.
     eventful: Vec<usize>,
+}
+
+impl Drop for Recording<'_> {
+    fn drop(&mut self) {
+        let tape = std::mem::take(&mut self.observer.recorder.tape);
+        if tape.steps.len() <= USUAL_STEPS {
+            SPARE_TAPE.set(tape.erased());
+        }
+    }
 }
 
 impl<'a> Recording<'a> {
@@ -38,12 +54,9 @@ impl<'a> Recording<'a> {
         is_enough: &dyn Fn(&Observation) -> bool,
     ) -> Option<Self> {
         let mut observer = Observer::new(program, model, case, u64::MAX);
+        observer.recorder.tape = SPARE_TAPE.take();
         observer.recorder.tape.reserve(USUAL_STEPS);
         while observer.advance(STRIDE).is_some() {
-            // Moving a long history again and again costs more than room that is never touched.
-            if observer.history().len() > USUAL_STEPS - STRIDE as usize {
-                observer.recorder.tape.reserve(8 * USUAL_STEPS);
-            }
             if observer.recorder.tape.size > MAX_SIZE {
                 return None;
             }

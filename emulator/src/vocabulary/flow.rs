@@ -31,6 +31,11 @@ impl Flow {
         (0..self.count).map(move |index| first.advanced(index))
     }
 
+    #[inline(always)]
+    pub(crate) fn first(&self) -> Place {
+        self.first
+    }
+
     /// That of all the places that are read or written.
     #[inline(always)]
     pub(crate) fn footprint(&self) -> u64 {

@@ -74,14 +74,14 @@ impl Place {
     /// A bit that all the places of one [`Flow`](super::Flow)'s run have, and few others.
     #[inline(always)]
     pub(crate) fn footprint(self) -> u64 {
+        if let Place::Scalar { number, .. } = self {
+            return 1 << (number % 32);
+        }
         1 << match self {
-            Place::Scalar { number, .. } => u32::from(number) % 32,
             Place::Vgpr { register, .. } => 32 + register % 16,
             Place::AccVgpr { register, .. } => 48 + register % 8,
-            Place::Hardware { .. } => 56,
-            Place::Record { .. } => 57,
-            Place::Scratch { .. } => 58,
-            Place::Lds { .. } => 59,
+            Place::Record { .. } => 56,
+            _ => 57,
         }
     }
 

@@ -1,6 +1,7 @@
 //! One step of a run that somebody watches.
 
 use super::flow::Flow;
+use super::place::Place;
 use super::site::Site;
 use super::story::Milestone;
 
@@ -20,6 +21,17 @@ pub struct Step {
     pub milestones: Vec<Milestone>,
     /// That of all its flows, or every bit if it has milestones. It lets a search pass most steps by.
     pub(crate) footprint: u64,
+}
+
+impl Step {
+    /// Its flows, unless it is sure that none reads or writes `place`.
+    #[inline]
+    pub(crate) fn flows_near(&self, place: Place) -> &[Flow] {
+        match self.footprint & place.footprint() {
+            0 => &[],
+            _ => &self.flows,
+        }
+    }
 }
 
 /// Why an instruction that moves data moved none.

@@ -137,14 +137,17 @@ impl Cells {
             });
         }
         let expected = &mut [0; 2 * ROW_WORDS][..count];
-        let found = &mut [0; 2 * ROW_WORDS][..count];
+        let wrong_bits = &mut [0; 2 * ROW_WORDS];
         other.read_plain(from, expected)?;
-        self.read_plain(index, found)?;
-        let wrong_bits = || found.iter().zip(&*expected).map(|(one, other)| one ^ other);
+        self.read_plain(index, &mut wrong_bits[..count])?;
+        wrong_bits
+            .iter_mut()
+            .zip(expected)
+            .for_each(|(found, expected)| *found ^= *expected);
         Some(PlainDifference {
-            first: wrong_bits().position(|bits| bits != 0).unwrap_or(0),
-            words: wrong_bits().map(|bits| u32::from(bits != 0)).sum(),
-            bits: wrong_bits().fold(0, |all, bits| all | bits),
+            first: wrong_bits.iter().position(|&bits| bits != 0).unwrap_or(0),
+            words: wrong_bits.iter().map(|&bits| u32::from(bits != 0)).sum(),
+            bits: wrong_bits.iter().fold(0, |all, bits| all | bits),
         })
     }
 

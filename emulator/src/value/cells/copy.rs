@@ -256,29 +256,47 @@ impl Cells {
     }
 
     /// Copies between some registers and a block that has each lane's words side by side.
-    #[inline(never)]
+    #[inline(always)]
     pub fn copy_lanes(&mut self, index: usize, source: &Cells, from: usize, shape: Transposition) {
+        match shape.dwords {
+            2 => self.transpose::<2>(index, source, from, shape),
+            3 => self.transpose::<3>(index, source, from, shape),
+            _ => self.transpose::<4>(index, source, from, shape),
+        }
+    }
+
+    #[inline(never)]
+    fn transpose<const DWORDS: usize>(
+        &mut self,
+        index: usize,
+        source: &Cells,
+        from: usize,
+        shape: Transposition,
+    ) {
+        let shape = Transposition {
+            dwords: DWORDS,
+            ..shape
+        };
         if self.transpose_formula(index, source, from, shape).is_some() {
             return;
         }
         for in_registers in (0..shape.lanes).step_by(ROW_WORDS) {
-            let in_block = in_registers * shape.dwords;
+            let in_block = in_registers * DWORDS;
             let (index, from) = match shape.is_to_registers {
                 true => (index + in_registers, from + in_block),
                 false => (index + in_block, from + in_registers),
             };
-            let is_done = match shape.dwords {
-                2 => self.transpose_plain::<2>(index, source, from, shape),
-                3 => self.transpose_plain::<3>(index, source, from, shape),
-                _ => self.transpose_plain::<4>(index, source, from, shape),
-            };
-            if is_done.is_none() {
+            if self
+                .transpose_plain::<DWORDS>(index, source, from, shape)
+                .is_none()
+            {
                 self.transpose_by_word(index, source, from, shape);
             }
         }
     }
 
     /// `None`, having done nothing, unless the block is one formula.
+    #[inline(always)]
     fn transpose_formula(
         &mut self,
         index: usize,
@@ -307,6 +325,7 @@ impl Cells {
     }
 
     /// Does the lanes of one row. `None`, having done nothing, unless all their words are plain.
+    #[inline(never)]
     fn transpose_plain<const DWORDS: usize>(
         &mut self,
         index: usize,

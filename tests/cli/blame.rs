@@ -234,6 +234,18 @@ fn assert_suggestion_mends(case: &str, bug: Bug) {
     sandbox.cwsr("verify h.asm").exits(0);
 }
 
+/// With seed 0, the default run leaves out the cases that have passed without coming to the edit.
+#[test]
+fn the_suggestion_for_rare_code_is_the_same_for_any_seed_and_mends_it() {
+    let sandbox = bench("", &[FORGETS_OWED_VGPRS]);
+    let [own, other] =
+        [0, 1].map(|seed| findings(&sandbox, &format!("verify h.asm --seed {seed}")));
+    assert!(own[0]["edit"].is_object(), "{own:#?}");
+    assert_eq!(own[0]["edit"], other[0]["edit"]);
+    follow(&sandbox, &own[0]["edit"]);
+    sandbox.cwsr("verify h.asm").exits(0);
+}
+
 #[test]
 fn the_suggestion_for_a_wrong_bound_mends_it() {
     assert_suggestion_mends(
@@ -321,6 +333,7 @@ fn each_fault_of_linux_is_one_finding_near_its_fix_with_its_trigger() {
             (879..=879, "XNACK"), (917..=917, "XNACK"),
         ]),
         ("gfx9_4_3", vec![(700..=705, "XNACK"), (809..=811, "exactly 4 VGPRs")]),
+        ("gfx9_5_0", vec![(700..=705, "at least 12 AccVGPRs"), (809..=811, "exactly 4 VGPRs")]),
         ("gfx12_1_0", vec![(1387..=1392, "named barriers")]),
     ];
     for (array, faults) in faults {

@@ -27,3 +27,38 @@ impl CleanRuns {
         })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use cwsr_isa::Target;
+
+    use super::*;
+    use crate::explore::{Runner, source};
+    use crate::program::Program;
+    use crate::vocabulary::Model;
+
+    #[test]
+    fn a_case_passes_without_just_the_instructions_that_it_never_ran() {
+        let program = Program::new(Target::Gfx12, &source::builtin()).unwrap();
+        let model = Model::default();
+        let case = Case::default();
+        let mut runner = Runner::with_coverage(&program, &model);
+        runner.follow(&case);
+        let coverage = &runner.recorder.coverage;
+        let mut runs = CleanRuns::default();
+        runs.add(&case, coverage);
+
+        let (ran, others): (Vec<Site>, Vec<Site>) =
+            program.instructions().partition(|&it| coverage.has_run(it));
+        assert!(ran.len() > 100 && others.len() > 100);
+        assert!(runs.passes_without(&case, &others));
+        for site in ran {
+            assert!(!runs.passes_without(&case, &[others[0], site]), "{site:?}");
+        }
+        let unknown = Case {
+            seed: case.seed + 1,
+            ..case
+        };
+        assert!(!runs.passes_without(&unknown, &others));
+    }
+}

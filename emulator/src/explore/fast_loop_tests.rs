@@ -121,3 +121,49 @@ fn both_loops_agree_on_false_signals() {
         assert!(instructions > least, "{excess}: {instructions}");
     }
 }
+
+/// Runs `code` in a save, and stores s[10:11], VCC and VCCZ where s0 to s4 belong.
+fn compare_in_gfx9_save(target: Target, code: &str) {
+    let end_of_sgprs = "s_mov_b64 s[8:9], [ttmp4, ttmp5]";
+    let source = source::handler_source(target);
+    assert!(source.contains(end_of_sgprs), "{target}");
+    let stores = "s_nop 7; s_mov_b32 s12, 0; s_cbranch_vccz L_STORE; s_mov_b32 s12, 1; L_STORE:
+        s_store_dwordx2 s[10:11], [pair_lo, pair_hi], 0 glc:1; s_waitcnt 0
+        s_store_dwordx2 vcc, [pair_lo, pair_hi], 8 glc:1; s_waitcnt 0
+        s_store_dword s12, [pair_lo, pair_hi], 16 glc:1; s_waitcnt 0";
+    let all = format!("{code}; {stores}; {end_of_sgprs}").replace("; ", "\n");
+    let handler = source::assemble(target, &source.replace(end_of_sgprs, &all));
+    let (instructions, _) = compare(target, &handler, (0..8).map(|seed| 3 * seed));
+    assert!(instructions > 1_000, "{target}: {code}: {instructions}");
+}
+
+#[test]
+fn both_loops_agree_on_registers_at_the_top_of_the_allocation() {
+    let lanes = "s_mov_b64 exec, -1; v_mbcnt_lo_u32_b32 v1, -1, 0; v_mbcnt_hi_u32_b32 v1, -1, v1";
+    for target in [Target::Gfx8, Target::Gfx9_4_3] {
+        for code in [
+            "s_mov_b64 s[10:11], vcc; s_mov_b64 vcc, 0",
+            "s_mov_b64 vcc, 0; s_mov_b32 vcc_hi, 1",
+            "s_xor_b64 vcc, flat_scratch, vcc; s_add_u32 s10, vcc_hi, flat_scratch_lo",
+            "v_cmp_gt_u32 vcc, 40, v1",
+            "v_cmp_gt_u32 vcc, 0, v1",
+            "v_cmp_lt_u32 vcc, flat_scratch_hi, v0",
+            "v_cndmask_b32 v1, 7, v1, vcc; s_nop 7; v_readlane_b32 s10, v1, 35",
+        ] {
+            compare_in_gfx9_save(target, &format!("{lanes}; s_nop 7; {code}"));
+        }
+    }
+}
+
+#[test]
+fn both_loops_agree_on_scalar_stores_that_go_astray() {
+    // Far out, just before the record, and across its start.
+    for distance in ["0x40000000", "16", "8"] {
+        let code = format!(
+            "s_sub_u32 s10, pair_lo, {distance}; s_subb_u32 s11, pair_hi, 0; count_rows(s12); \
+             s_mul_i32 s12, s12, ROW; s_sub_u32 s10, s10, s12; s_subb_u32 s11, s11, 0; \
+             s_store_dwordx4 s[0:3], s[10:11], 0 glc:1; s_waitcnt 0"
+        );
+        compare_in_gfx9_save(Target::Gfx9, &code);
+    }
+}

@@ -149,3 +149,42 @@ impl<'a> Recording<'a> {
         })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use rand::{RngExt, SeedableRng};
+    use rand_chacha::ChaCha8Rng;
+
+    use super::*;
+    use crate::explore::source;
+    use crate::space::small_cases;
+
+    #[test]
+    fn whole_turns_give_the_history_that_single_steps_do() {
+        let model = Model::default();
+        let random = &mut ChaCha8Rng::seed_from_u64(0);
+        let mut faults = 0;
+        for (target, mut words) in source::handlers() {
+            for _ in 0..3 {
+                let program = Program::new(target, &words).unwrap();
+                let cases = small_cases(&program, &model);
+                let case = &cases[random.random_range(0..cases.len())];
+                if let Some(run) = Recording::new(&program, &model, case) {
+                    let mut stepped = Observer::new(&program, &model, case, u64::MAX);
+                    while stepped.step().is_some() {}
+                    let [whole, single] = [&run.observer, &stepped].map(|it| &it.recorder.tape);
+                    assert!(
+                        format!("{whole:?}") == format!("{single:?}"),
+                        "{target}: {case}"
+                    );
+                    faults += whole.shown_at.len();
+                }
+                for _ in 0..4 {
+                    let word = random.random_range(0..words.len());
+                    words[word] ^= 1 << random.random_range(0..8);
+                }
+            }
+        }
+        assert!(faults > 10, "{faults}");
+    }
+}

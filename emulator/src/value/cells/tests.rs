@@ -51,6 +51,10 @@ fn change(own: &mut Twin, other: &Twin, random: &mut ChaCha8Rng) {
             cells.set_words(at, &Vec::from_iter(words(count)));
             list.splice(at..at + count, words(count).map(Value::from));
         }
+        2 if word & 48 == 0 => {
+            cells.forget(at..at + count);
+            list[at..][..count].fill(Value::UNDEFINED);
+        }
         2 | 3 => {
             cells.fill(at..at + count, formula);
             list.splice(at..at + count, words(count).map(Value::from));

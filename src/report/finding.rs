@@ -209,7 +209,10 @@ fn suggestion(subject: DecodedHandler, edit: &Suggestion) -> String {
         .count();
     match edit.sites.len() {
         1 if copies > 1 => place += " (in this expansion only)",
-        count if count > 1 && !edit.sites.iter().all(is_there) => {
+        2 if !edit.sites.iter().all(is_there) => {
+            place += " and the other place that has the same instruction";
+        }
+        count if count > 2 && !edit.sites.iter().all(is_there) => {
             place += &format!(
                 " and the {} other places that have the same instruction",
                 count - 1

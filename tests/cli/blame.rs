@@ -16,6 +16,7 @@ const LOSES_CARRY: Bug = (
     "s_addc_u32 scalars_hi, record_hi, 0",
     "s_mov_b32 scalars_hi, record_hi",
 );
+const MISPLACES_EXTRA_VGPRS: Bug = ("s_mov_b32 m0, BLOCK_SIZE", "s_mov_b32 m0, BLOCK_SIZE + 1");
 const ONES: &str =
     "vgprs = 8\nvalues = 'uniform'\nwords = ['0xffffffff']\n[[preemption]]\nfields = 'ones'";
 /// With no search for an edit, which leaves the slice to find the place.
@@ -237,7 +238,7 @@ fn assert_suggestion_mends(case: &str, bug: Bug) {
 /// With seed 0, the default run leaves out the cases that have passed without coming to the edit.
 #[test]
 fn the_suggestion_for_rare_code_is_the_same_for_any_seed_and_mends_it() {
-    let sandbox = bench("", &[FORGETS_OWED_VGPRS]);
+    let sandbox = bench("", &[MISPLACES_EXTRA_VGPRS]);
     let [own, other] =
         [0, 1].map(|seed| findings(&sandbox, &format!("verify h.asm --seed {seed}")));
     assert!(own[0]["edit"].is_object(), "{own:#?}");

@@ -85,12 +85,6 @@ impl<'a> Conditions<'a> {
     }
 }
 
-/// The tokens of a file that a compiler may see, without the comments.
-pub fn live_code(source: &[u8]) -> impl Iterator<Item = Token<'_>> {
-    let mut conditions = Conditions::default();
-    c_tokens::code(source).filter(move |&token| conditions.admit(token))
-}
-
 fn either(a: Option<bool>, b: Option<bool>) -> Option<bool> {
     match (a, b) {
         (Some(true), _) | (_, Some(true)) => Some(true),
@@ -131,7 +125,9 @@ mod tests {
             ("#ifdef X\na\n#elif 0\nb\n#else\nc\n#endif", "ac"),
             ("#ifndef H\n#define H\na\n#else\nb\n#endif", "a"),
         ] {
-            let words = live_code(source.as_bytes()).filter(|token| token.kind == Kind::Word);
+            let mut conditions = Conditions::default();
+            let words = c_tokens::code(source.as_bytes())
+                .filter(|&token| conditions.admit(token) && token.kind == Kind::Word);
             assert_eq!(
                 words.map(|word| word.text()).collect::<String>(),
                 live,

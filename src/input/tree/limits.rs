@@ -4,17 +4,17 @@ use std::collections::BTreeSet;
 
 use super::names::{HANDLER_FIELD, TMA_OFFSET};
 use crate::input::array::{ArrayName, C_PREFIX};
-use crate::input::format::c::{Run, Unit};
+use crate::input::format::c::{Lexeme, Run, Unit};
 use crate::input::format::c_tokens::{self, Kind, Token};
-use crate::input::format::conditions;
 
 /// Far above any real limit's expression.
 const MAX_ARGUMENT_TOKENS: usize = 256;
+/// Its place among the unit's files.
+const DEVICE_FILE_INDEX: usize = 1;
 
 /// What the driver's files say about its arrays.
 pub struct Driver<'a> {
     device_file: &'a [u8],
-    code: Vec<Token<'a>>,
     in_macros: Vec<Token<'a>>,
     unit: Unit<'a>,
 }
@@ -31,57 +31,53 @@ impl<'a> Driver<'a> {
             .flat_map(c_tokens::definitions);
         Self {
             device_file,
-            code: conditions::live_code(device_file).collect(),
             in_macros: definitions.flat_map(|(_, body)| body).collect(),
             unit: Unit::new(&[private_file, device_file]),
         }
     }
 
+    fn code(&self) -> &[Lexeme<'a>] {
+        self.unit.code_of(DEVICE_FILE_INDEX)
+    }
+
     /// The arrays that the driver's code names, each as often as it does.
     pub fn arrays(&self) -> impl Iterator<Item = ArrayName> {
-        let words = self.code.iter().filter(|token| token.kind == Kind::Word);
-        let names = words
-            .chain(&self.in_macros)
-            .filter(|token| token.bytes.starts_with(C_PREFIX.as_bytes()))
-            .filter_map(|token| str::from_utf8(token.bytes).ok());
-        names.filter_map(ArrayName::from_c_name)
+        let in_code = self.code().iter().map(|lexeme| lexeme.text);
+        let in_macros = self.in_macros.iter();
+        in_code
+            .chain(in_macros.filter_map(|token| str::from_utf8(token.bytes).ok()))
+            .filter(|text| text.starts_with(C_PREFIX))
+            .filter_map(ArrayName::from_c_name)
     }
 
     /// The C names of what the driver loads as a handler and takes the size of, whatever it is called.
     pub fn loaded(&self) -> BTreeSet<String> {
         let names_after = |word: &str, sign: &str| {
-            let rows = self.code.array_windows();
-            let rows = rows.filter(|[a, b, c]| a.is(word) && b.is(sign) && c.kind == Kind::Word);
-            BTreeSet::from_iter(rows.map(|[.., name]| name.text()))
+            let rows = self.code().array_windows();
+            let rows =
+                rows.filter(|[a, b, c]| a.text == word && b.text == sign && c.kind == Kind::Word);
+            BTreeSet::from_iter(rows.map(|[.., name]| name.text.to_owned()))
         };
         &names_after(HANDLER_FIELD, "=") & &names_after("sizeof", "(")
     }
 
     /// The most bytes that an array may have, if the driver says.
     pub fn limit_bytes(&self, array: &str) -> Result<Option<u64>, Unreadable> {
+        let code = self.code();
         let mut limits = Vec::new();
-        for start in 0..self.code.len() {
-            let [assertion, _, sizeof, _, name, _, rest @ ..] = &self.code[start..] else {
+        for start in 0..code.len() {
+            let [assertion, _, sizeof, _, name, _, sign, bound @ ..] = &code[start..] else {
                 break;
             };
-            if !sizeof.is("sizeof") || !name.is(array) {
+            if sizeof.text != "sizeof" || name.text != array {
                 continue;
             }
-            let (allows_equal, bound) = match (assertion.bytes, rest) {
-                (b"BUILD_BUG_ON" | b"BUILD_BUG_ON_MSG", [sign, equals, bound @ ..])
-                    if sign.is(">") && equals.is("=") =>
-                {
-                    (false, bound)
+            let allows_equal = match (assertion.text, sign.text) {
+                ("BUILD_BUG_ON" | "BUILD_BUG_ON_MSG", ">") | ("static_assert", "<=") => true,
+                ("BUILD_BUG_ON" | "BUILD_BUG_ON_MSG", ">=") | ("static_assert", "<") => false,
+                ("BUILD_BUG_ON" | "BUILD_BUG_ON_MSG" | "static_assert", "<<" | ">>") => {
+                    return Err(Unreadable);
                 }
-                (b"BUILD_BUG_ON" | b"BUILD_BUG_ON_MSG", [sign, bound @ ..]) if sign.is(">") => {
-                    (true, bound)
-                }
-                (b"static_assert", [sign, equals, bound @ ..])
-                    if sign.is("<") && equals.is("=") =>
-                {
-                    (true, bound)
-                }
-                (b"static_assert", [sign, bound @ ..]) if sign.is("<") => (false, bound),
                 _ => continue,
             };
             limits.push(
@@ -97,15 +93,15 @@ impl<'a> Driver<'a> {
         }
     }
 
-    /// The value of the argument that `tokens` start with.
-    fn argument(&self, tokens: &[Token]) -> Result<u64, Unreadable> {
+    /// The value of the argument that `lexemes` start with.
+    fn argument(&self, lexemes: &[Lexeme]) -> Result<u64, Unreadable> {
         let mut depth = 0;
-        let end = tokens.iter().take(MAX_ARGUMENT_TOKENS).find(|token| {
-            depth += i32::from(token.is("(")) - i32::from(token.is(")"));
-            depth < 0 || depth == 0 && token.is(",")
+        let end = lexemes.iter().take(MAX_ARGUMENT_TOKENS).find(|lexeme| {
+            depth += i32::from(lexeme.text == "(") - i32::from(lexeme.text == ")");
+            depth < 0 || depth == 0 && lexeme.text == ","
         });
         let end = end.ok_or(Unreadable)?;
-        self.evaluate(&self.device_file[tokens[0].offset..end.offset])
+        self.evaluate(&self.device_file[lexemes[0].place.offset..end.place.offset])
     }
 
     fn evaluate(&self, expression: &'a [u8]) -> Result<u64, Unreadable> {
@@ -143,6 +139,12 @@ mod tests {
             ("BUILD_BUG_ON(sizeof(a) > ELSEWHERE);", Err(Unreadable)),
             ("BUILD_BUG_ON(sizeof(a) > 8 % 3);", Ok(Some(2))),
             ("BUILD_BUG_ON(sizeof(a) > LOOP);", Err(Unreadable)),
+            ("BUILD_BUG_ON(sizeof(a) >> 2 > 8);", Err(Unreadable)),
+            ("BUILD_BUG_ON(sizeof(a) \\\n > 8);", Ok(Some(8))),
+            (
+                "#if 0\nBUILD_BUG_ON(sizeof(a) > 8);\n#endif",
+                Ok(Some(6144)),
+            ),
         ] {
             assert_eq!(
                 Driver::new(code.as_bytes(), private).limit_bytes("a"),

@@ -54,15 +54,14 @@ impl Lexeme<'_> {
 }
 
 /// A directive is one lexeme.
-pub fn lexemes(source: &[u8], file: usize) -> Vec<Lexeme<'_>> {
+pub fn lexemes(source: &[u8], file: usize) -> impl Iterator<Item = Lexeme<'_>> {
     let mut conditions = Conditions::default();
     let mut last_directive = Place::default();
-    let mut found = Vec::with_capacity(source.len() / 4);
     let mut end = 0;
-    for token in c_tokens::code(source) {
+    c_tokens::code(source).filter_map(move |token| {
         let is_blank = token.is("\\") || token.kind == Kind::UnclosedComment;
         if !conditions.admit(token) || token.offset < end || is_blank {
-            continue;
+            return None;
         }
         let place = Place {
             file,
@@ -76,14 +75,13 @@ pub fn lexemes(source: &[u8], file: usize) -> Vec<Lexeme<'_>> {
         end = token.offset + operator.map_or(token.bytes.len(), str::len);
         // Only a string or a comment can hold other bytes, and neither is looked into.
         let valid = token.bytes.utf8_chunks().next().map(|chunk| chunk.valid());
-        found.push(Lexeme {
+        Some(Lexeme {
             text: operator.or(valid).unwrap_or_default(),
             kind: token.kind,
             place,
             condition: conditions.undecided().map(|_| last_directive),
-        });
-    }
-    found
+        })
+    })
 }
 
 fn long_operator(rest: &[u8]) -> Option<&'static str> {

@@ -12,7 +12,7 @@ mod tests;
 mod unit;
 mod value;
 
-pub use self::lexeme::{Place, Unreadable};
+pub use self::lexeme::{Lexeme, Place, Unreadable};
 pub use self::run::{Outcome, Run};
 pub use self::unit::Unit;
 pub use self::value::Value;

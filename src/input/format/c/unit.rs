@@ -109,15 +109,22 @@ impl<'a> Unit<'a> {
         self
     }
 
+    /// What a compiler may see of one file, without its directives.
+    pub fn code_of(&self, file: usize) -> &[Lexeme<'a>] {
+        let start = self.code.partition_point(|it| it.place.file < file);
+        let end = self.code.partition_point(|it| it.place.file <= file);
+        &self.code[start..end]
+    }
+
     fn find_macro(&self, name: &str) -> Option<&Macro<'a>> {
         self.macros.get(name).or_else(|| self.standard.get(name))
     }
 
     fn add(&mut self, source: &'a [u8], file: usize) {
         let start = self.code.len();
-        let lexemes = lexeme::lexemes(source, file);
-        self.code.reserve(lexemes.len());
-        for lexeme in lexemes {
+        // Enough for real code, which spares the copies of growing.
+        self.code.reserve(source.len() / 6);
+        for lexeme in lexeme::lexemes(source, file) {
             match lexeme.kind {
                 Kind::Directive => self.define(lexeme),
                 _ => self.code.push(lexeme),
@@ -127,7 +134,7 @@ impl<'a> Unit<'a> {
     }
 
     fn define(&mut self, directive: Lexeme<'a>) {
-        let words = lexeme::lexemes(&directive.text.as_bytes()[1..], 0);
+        let words = Vec::from_iter(lexeme::lexemes(&directive.text.as_bytes()[1..], 0));
         let [keyword, name, rest @ ..] = &words[..] else {
             return;
         };
@@ -231,7 +238,8 @@ impl<'a> Unit<'a> {
     }
 
     pub(super) fn expression(&self, source: &'a [u8]) -> Result<Expression<'a>, Unreadable> {
-        let lexemes = self.expanded(&lexeme::lexemes(source, 0), &mut Vec::new())?;
+        let written = Vec::from_iter(lexeme::lexemes(source, 0));
+        let lexemes = self.expanded(&written, &mut Vec::new())?;
         Parser::new(&lexemes).whole_expression()
     }
 

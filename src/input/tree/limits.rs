@@ -81,7 +81,7 @@ impl<'a> Driver<'a> {
                 _ => continue,
             };
             limits.push(
-                self.argument(bound)?
+                self.argument(sign, bound)?
                     .saturating_sub(u64::from(!allows_equal)),
             );
         }
@@ -93,15 +93,17 @@ impl<'a> Driver<'a> {
         }
     }
 
-    /// The value of the argument that `lexemes` start with.
-    fn argument(&self, lexemes: &[Lexeme]) -> Result<u64, Unreadable> {
+    /// The value of the rest of an argument. `lexemes` are those after `sign`.
+    fn argument(&self, sign: &Lexeme, lexemes: &[Lexeme]) -> Result<u64, Unreadable> {
         let mut depth = 0;
         let end = lexemes.iter().take(MAX_ARGUMENT_TOKENS).find(|lexeme| {
             depth += i32::from(lexeme.text == "(") - i32::from(lexeme.text == ")");
             depth < 0 || depth == 0 && lexeme.text == ","
         });
         let end = end.ok_or(Unreadable)?;
-        self.evaluate(&self.device_file[lexemes[0].place.offset..end.place.offset])
+        // A directive before the first lexeme belongs to the text too.
+        let start = sign.place.offset + sign.text.len();
+        self.evaluate(&self.device_file[start..end.place.offset])
     }
 
     fn evaluate(&self, expression: &'a [u8]) -> Result<u64, Unreadable> {
@@ -144,6 +146,10 @@ mod tests {
             (
                 "#if 0\nBUILD_BUG_ON(sizeof(a) > 8);\n#endif",
                 Ok(Some(6144)),
+            ),
+            (
+                "BUILD_BUG_ON(sizeof(a) >\n#ifdef X\n16);\n#else\n8);\n#endif",
+                Err(Unreadable),
             ),
         ] {
             assert_eq!(

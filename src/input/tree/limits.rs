@@ -46,7 +46,6 @@ impl<'a> Driver<'a> {
         let in_macros = self.in_macros.iter();
         in_code
             .chain(in_macros.filter_map(|token| str::from_utf8(token.bytes).ok()))
-            .filter(|text| text.starts_with(C_PREFIX))
             .filter_map(ArrayName::from_c_name)
     }
 
